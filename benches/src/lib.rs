@@ -1,0 +1,1 @@
+//! Ferrule's benchmarks.

@@ -1,0 +1,1 @@
+//! The hub that governs an agent's calls to MCP servers.

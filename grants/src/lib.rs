@@ -1,0 +1,1 @@
+//! One pure decision: may this agent use this tool.

@@ -1,0 +1,1 @@
+//! Secrets under AES-256-GCM.

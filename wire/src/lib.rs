@@ -1,0 +1,1 @@
+//! MCP transports and lifecycle, with payloads kept as bytes.
