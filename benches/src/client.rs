@@ -1,0 +1,203 @@
+//! The load client. Every reply is verified, after its arrival has been timed.
+
+use std::collections::HashSet;
+use std::fmt::Display;
+use std::io::{BufRead, BufReader, Write};
+use std::process::{ChildStdin, ChildStdout};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::{Value, json};
+
+use crate::payload::{CallResult, Payload};
+use crate::stdio::BUFFER;
+use crate::{PROTOCOL, echo};
+
+/// An initialized connection to a server that has the echo tool.
+pub(crate) struct Client {
+    link: Link,
+    /// Every tool's name, as first listed.
+    tools: Vec<String>,
+    /// The echo tool's name, as JSON.
+    echo: String,
+}
+
+impl Client {
+    pub(crate) fn connect(input: ChildStdin, output: ChildStdout) -> Result<Self> {
+        let output = BufReader::with_capacity(BUFFER, output);
+        let mut link = Link { input, output, line: Vec::new(), last_id: 0 };
+        link.initialize()?;
+        let (_, tools) = link.list()?;
+        // A gateway may add a prefix.
+        let echo = tools.iter().find(|name| name.ends_with(echo::TOOL)).context("no echo tool")?;
+        Ok(Self { link, echo: json!(echo).to_string(), tools })
+    }
+
+    pub(crate) fn tool_count(&self) -> usize {
+        self.tools.len()
+    }
+
+    /// Times one listing of the tools.
+    pub(crate) fn list(&mut self) -> Result<Duration> {
+        let (time, tools) = self.link.list()?;
+        ensure!(tools == self.tools, "the list of tools changed");
+        Ok(time)
+    }
+
+    /// Times one call.
+    pub(crate) fn call(&mut self, payload: &Payload) -> Result<Duration> {
+        let sent = self.send_call(payload)?;
+        sent.until(self.receive_echo(payload)?)
+    }
+
+    /// Keeps `in_flight` calls outstanding until `end`, and returns how many completed.
+    ///
+    /// One thread both writes and reads, so that many requests must fit in a pipe.
+    pub(crate) fn flood(
+        &mut self,
+        payload: &Payload,
+        in_flight: usize,
+        end: Instant,
+    ) -> Result<u32> {
+        let mut pending = HashSet::new();
+        for _ in 0..in_flight {
+            pending.insert(self.send_call(payload)?.id);
+        }
+        let mut completed = 0;
+        while !pending.is_empty() {
+            let reply = self.receive_echo(payload)?;
+            ensure!(pending.remove(&reply.id), "reply {} answers no pending request", reply.id);
+            completed += 1;
+            if reply.at < end {
+                pending.insert(self.send_call(payload)?.id);
+            }
+        }
+        Ok(completed)
+    }
+
+    fn send_call(&mut self, payload: &Payload) -> Result<Stamp> {
+        let (id, name) = (self.link.next_id(), &self.echo);
+        let params = format_args!(r#"{{"name":{name},"arguments":{}}}"#, payload.arguments(id));
+        self.link.send(id, "tools/call", params)
+    }
+
+    fn receive_echo(&mut self, payload: &Payload) -> Result<Stamp> {
+        let (reply, result) = self.link.receive::<CallResult>()?;
+        payload.verify(reply.id, &result)?;
+        Ok(reply)
+    }
+}
+
+/// JSON-RPC over a child's pipes.
+struct Link {
+    input: ChildStdin,
+    output: BufReader<ChildStdout>,
+    /// Reused, so that the client's page faults stay out of the timings.
+    line: Vec<u8>,
+    last_id: u64,
+}
+
+impl Link {
+    fn initialize(&mut self) -> Result<()> {
+        let hello = json!({
+            "protocolVersion": PROTOCOL,
+            "capabilities": {},
+            "clientInfo": { "name": "yardstick", "version": "0" },
+        });
+        self.ask::<IgnoredAny>("initialize", &hello)?;
+        let initialized = json!({ "jsonrpc": "2.0", "method": "notifications/initialized" });
+        Ok(self.input.write_all(format!("{initialized}\n").as_bytes())?)
+    }
+
+    /// The names on every page of `tools/list`, and the time that all pages took.
+    fn list(&mut self) -> Result<(Duration, Vec<String>)> {
+        let (mut total, mut names, mut params) = (Duration::ZERO, Vec::new(), json!({}));
+        loop {
+            let (time, page) = self.ask::<Page>("tools/list", &params)?;
+            total += time;
+            names.extend(page.tools.into_iter().map(|tool| tool.name));
+            match page.next_cursor {
+                Some(cursor) => params = json!({ "cursor": cursor }),
+                None => return Ok((total, names)),
+            }
+        }
+    }
+
+    fn ask<T: DeserializeOwned>(&mut self, method: &str, params: &Value) -> Result<(Duration, T)> {
+        let id = self.next_id();
+        let sent = self.send(id, method, params)?;
+        let (reply, result) = self.receive()?;
+        Ok((sent.until(reply)?, result))
+    }
+
+    fn next_id(&mut self) -> u64 {
+        self.last_id += 1;
+        self.last_id
+    }
+
+    fn send(&mut self, id: u64, method: &str, params: impl Display) -> Result<Stamp> {
+        let request =
+            format!(r#"{{"jsonrpc":"2.0","id":{id},"method":"{method}","params":{params}}}"#)
+                + "\n";
+        let at = Instant::now();
+        self.input.write_all(request.as_bytes()).context("the server closed its input")?;
+        Ok(Stamp { id, at })
+    }
+
+    /// The next response's result. The server's own requests and notifications are skipped.
+    fn receive<'a, T: Deserialize<'a>>(&'a mut self) -> Result<(Stamp, T)> {
+        let at = loop {
+            self.line.clear();
+            let length = self.output.read_until(b'\n', &mut self.line)?;
+            let at = Instant::now();
+            ensure!(length > 0, "the server closed its output");
+            if !has_method(&self.line) {
+                break at;
+            }
+        };
+        let line = str::from_utf8(&self.line)?;
+        let Success { id, result } = serde_json::from_str(line)
+            .with_context(|| format!("unexpected reply: {:.300}", line.trim_end()))?;
+        Ok((Stamp { id, at }, result))
+    }
+}
+
+fn has_method(line: &[u8]) -> bool {
+    // The search spares nearly every response a second parse.
+    memchr::memmem::find(line, br#""method""#).is_some()
+        && serde_json::from_slice::<Value>(line).is_ok_and(|json| json.get("method").is_some())
+}
+
+/// When a request's first byte left, or a reply's last byte arrived.
+#[derive(Clone, Copy)]
+struct Stamp {
+    id: u64,
+    at: Instant,
+}
+
+impl Stamp {
+    fn until(self, reply: Self) -> Result<Duration> {
+        ensure!(reply.id == self.id, "reply {} to request {}", reply.id, self.id);
+        Ok(reply.at - self.at)
+    }
+}
+
+#[derive(Deserialize)]
+struct Success<T> {
+    id: u64,
+    result: T,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Page {
+    tools: Vec<Tool>,
+    next_cursor: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Tool {
+    name: String,
+}

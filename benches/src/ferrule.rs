@@ -1,0 +1,102 @@
+//! Sets Ferrule up as an operator would, in a throwaway home.
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
+use tempfile::TempDir;
+
+use crate::drive::Session;
+use crate::workload::{Figures, Metric, rss_mib};
+
+const MASTER_KEY: &str = "000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e1f";
+/// A made-up credential, so that the leak guard has something to look for in every payload.
+const CREDENTIAL: &str = "API_KEY=q7Vd2LxN9cRt4KbZ8mWs1HyF6pJa3GuE5oTi0XnC";
+
+/// Puts `program` in front of `server`, and has `drive` measure the command that serves it.
+pub(crate) fn measure(
+    program: &Path,
+    server: &[OsString],
+    drive: impl FnOnce(Command) -> Result<Session>,
+) -> Result<Figures> {
+    let ferrule = Ferrule { program, home: TempDir::new()?, working_folder: TempDir::new()? };
+    let outcome = ferrule.add(server).and_then(|()| {
+        let logged_by_setup = ferrule.audit_bytes()?;
+        Ok((logged_by_setup, ferrule.serve(drive)?))
+    });
+    // The daemon is stopped whatever happened, but the first error is the one to report.
+    let stopped = run(&mut ferrule.command("daemon stop"));
+    let (logged_by_setup, figures) = outcome?;
+    stopped?;
+    ensure!(ferrule.audit_bytes()? > logged_by_setup, "the calls left nothing in the audit log");
+    Ok(figures)
+}
+
+struct Ferrule<'a> {
+    program: &'a Path,
+    home: TempDir,
+    /// Apart from the home, because a connector starts here and may not see Ferrule's state.
+    working_folder: TempDir,
+}
+
+impl Ferrule<'_> {
+    fn add(&self, server: &[OsString]) -> Result<()> {
+        run(self.command("add echo --grant-all --env").args([CREDENTIAL, "--"]).args(server))?;
+        run(&mut self.command("policy echo --audience personal --mode auto"))?;
+        Ok(())
+    }
+
+    fn serve(&self, drive: impl FnOnce(Command) -> Result<Session>) -> Result<Figures> {
+        let mut session = drive(self.command("serve --audience personal"))?;
+        // The process that was driven is not the one that carries the calls.
+        if let Some(serve_rss) = session.figures.remove(&Metric::RssMib) {
+            session.figures.insert(Metric::ServeRssMib, serve_rss);
+            session.figures.insert(Metric::RssMib, rss_mib(self.daemon_pid()?)?);
+        }
+        Ok(session.finish())
+    }
+
+    fn daemon_pid(&self) -> Result<u32> {
+        #[derive(Deserialize)]
+        struct Status {
+            pid: u32,
+        }
+
+        let status = run(&mut self.command("daemon status --json"))?;
+        Ok(serde_json::from_slice::<Status>(&status).context("unreadable daemon status")?.pid)
+    }
+
+    fn audit_bytes(&self) -> Result<u64> {
+        let folder = self.home.path().join("audit");
+        let mut bytes = 0;
+        if folder.try_exists()? {
+            for entry in folder.read_dir()? {
+                let path = entry?.path();
+                if path.extension().is_some_and(|extension| extension == "jsonl") {
+                    bytes += path.metadata()?.len();
+                }
+            }
+        }
+        Ok(bytes)
+    }
+
+    fn command(&self, words: &str) -> Command {
+        let mut command = Command::new(self.program);
+        command
+            .args(words.split(' '))
+            .current_dir(&self.working_folder)
+            .env("FERRULE_HOME", self.home.path())
+            .env("FERRULE_MASTER_KEY", MASTER_KEY);
+        command
+    }
+}
+
+/// Runs `command` to its end, and returns what it printed.
+fn run(command: &mut Command) -> Result<Vec<u8>> {
+    let output = command.output().with_context(|| format!("cannot run {command:?}"))?;
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "{command:?} failed: {}", complaint.trim_end());
+    Ok(output.stdout)
+}

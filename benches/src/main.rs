@@ -1,0 +1,95 @@
+//! `yardstick` measures what an MCP gateway adds to a call. The README gives the method.
+
+mod client;
+mod compare;
+mod drive;
+mod echo;
+mod ferrule;
+mod markdown;
+mod payload;
+mod relay;
+mod report;
+mod stdio;
+mod workload;
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::process::Command;
+
+use anyhow::Result;
+use clap::{Args, Parser};
+use serde_json::json;
+
+use crate::report::Report;
+use crate::workload::Plan;
+
+/// The MCP revision that the load client and the echo server speak.
+const PROTOCOL: &str = "2025-11-25";
+
+/// Measures what an MCP gateway adds to a call.
+#[derive(Parser)]
+#[command(name = "yardstick")]
+enum Cli {
+    /// Compare Ferrule with a byte relay and an ungoverned proxy.
+    Compare {
+        #[command(flatten)]
+        options: compare::Options,
+        /// Print JSON in place of a Markdown table.
+        #[arg(long)]
+        json: bool,
+    },
+    /// Measure one stdio MCP server, and print a line of JSON for each workload.
+    Drive {
+        #[command(flatten)]
+        plan: Plan,
+        #[command(flatten)]
+        server: Server,
+    },
+    /// Be the echo server.
+    Serve {
+        /// How many tools to list.
+        #[arg(long, default_value_t = 1)]
+        tools: usize,
+    },
+    /// Copy bytes to and from a server.
+    Relay(Server),
+}
+
+#[derive(Args)]
+struct Server {
+    /// The server's program and arguments.
+    #[arg(last = true, required = true, value_name = "COMMAND")]
+    words: Vec<OsString>,
+}
+
+fn main() -> Result<()> {
+    let mut out = io::stdout();
+    match Cli::parse() {
+        Cli::Compare { options, json } => {
+            let report = Report::new(&compare::run(&options)?);
+            if json {
+                writeln!(out, "{}", serde_json::to_string_pretty(&report)?)?;
+            } else {
+                markdown::write(&mut out, &report)?;
+            }
+        }
+        Cli::Drive { plan, server } => {
+            for workload in plan.workloads() {
+                let figures = drive::run(server.command(), workload, plan.duration)?.finish();
+                writeln!(out, "{}", json!({ "workload": workload, "figures": figures }))?;
+            }
+        }
+        Cli::Serve { tools } => echo::serve(tools)?,
+        Cli::Relay(server) => relay::run(server.command())?,
+    }
+    Ok(())
+}
+
+impl Server {
+    fn command(&self) -> Command {
+        let mut words = self.words.iter();
+        let mut command = Command::new(words.next().cloned().unwrap_or_default());
+        command.args(words);
+        command
+    }
+}
