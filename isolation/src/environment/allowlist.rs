@@ -1,0 +1,41 @@
+//! The names that pass. Each is spelled out, because a tool's prefix also covers its tokens
+//! (`UV_PUBLISH_TOKEN`), its caches and its ways of loading code.
+
+use super::locations;
+
+#[rustfmt::skip]
+const NAMES: &[&str] = &[
+    "PATH", "TZ", "TZDIR", "USER", "LOGNAME",
+    // Locale
+    "LANG", "LANGUAGE", "LC_ALL", "LC_ADDRESS", "LC_COLLATE", "LC_CTYPE", "LC_IDENTIFICATION",
+    "LC_MEASUREMENT", "LC_MESSAGES", "LC_MONETARY", "LC_NAME", "LC_NUMERIC", "LC_PAPER",
+    "LC_TELEPHONE", "LC_TIME",
+    // Certificate authorities, and Node's switch for reading the proxy variables
+    "SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "GIT_SSL_CAINFO",
+    "NODE_EXTRA_CA_CERTS", "NODE_USE_SYSTEM_CA", "NODE_USE_ENV_PROXY",
+    // Python's registries
+    "PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_TRUSTED_HOST", "PIP_CERT", "PIP_PROXY",
+    "UV_INDEX", "UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_INDEX_STRATEGY",
+    "UV_INSECURE_HOST", "UV_NATIVE_TLS", "UV_SYSTEM_CERTS", "UV_PYTHON_INSTALL_MIRROR",
+    // Container engines
+    "DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CERT_PATH", "DOCKER_TLS", "DOCKER_TLS_VERIFY",
+    "DOCKER_API_VERSION", "DOCKER_DEFAULT_PLATFORM", "CONTAINER_HOST", "CONTAINER_CONNECTION",
+    // Runtimes and their chosen versions; the managers' roots are in `locations`
+    "ASDF_DIR", "ASDF_NODEJS_VERSION", "ASDF_PYTHON_VERSION", "ASDF_UV_VERSION",
+    "NODENV_VERSION", "PYENV_VERSION", "RBENV_VERSION", "RUSTUP_TOOLCHAIN",
+    "DOTNET_ROOT", "GOROOT", "JAVA_HOME",
+];
+
+/// Names that programs read in either case.
+#[rustfmt::skip]
+const CASELESS_NAMES: &[&str] = &[
+    "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY",
+    "NPM_CONFIG_REGISTRY", "NPM_CONFIG_USERCONFIG", "NPM_CONFIG_CAFILE", "NPM_CONFIG_STRICT_SSL",
+    "NPM_CONFIG_PROXY", "NPM_CONFIG_HTTPS_PROXY", "NPM_CONFIG_NOPROXY",
+];
+
+pub(super) fn allows(name: &str) -> bool {
+    NAMES.contains(&name)
+        || CASELESS_NAMES.iter().any(|allowed| allowed.eq_ignore_ascii_case(name))
+        || locations::names().any(|allowed| allowed == name)
+}

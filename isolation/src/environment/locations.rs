@@ -1,0 +1,66 @@
+//! What tools keep in the real home, and the variables that lead them back to it.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use Base::{Config, Data, Home, State};
+
+/// Where a name comes twice, the first place that exists is taken.
+const LOCATIONS: &[(&str, Base, &str)] = &[
+    ("ASDF_CONFIG_FILE", Home, ".asdfrc"),
+    ("ASDF_DATA_DIR", Home, ".asdf"),
+    ("DOCKER_CONFIG", Home, ".docker"),
+    ("FNM_DIR", Data, "fnm"),
+    ("MISE_CONFIG_DIR", Config, "mise"),
+    ("MISE_DATA_DIR", Data, "mise"),
+    ("MISE_STATE_DIR", State, "mise"),
+    ("NODENV_ROOT", Home, ".nodenv"),
+    ("NPM_CONFIG_USERCONFIG", Home, ".npmrc"),
+    ("NVM_DIR", Home, ".nvm"),
+    ("NVM_DIR", Config, "nvm"),
+    ("PIP_CONFIG_FILE", Config, "pip/pip.conf"),
+    ("PIP_CONFIG_FILE", Home, "Library/Application Support/pip/pip.conf"),
+    ("PIP_CONFIG_FILE", Home, ".pip/pip.conf"),
+    ("PYENV_ROOT", Home, ".pyenv"),
+    ("RBENV_ROOT", Home, ".rbenv"),
+    ("RUSTUP_HOME", Home, ".rustup"),
+    ("UV_CONFIG_FILE", Config, "uv/uv.toml"),
+    ("UV_PYTHON_INSTALL_DIR", Data, "uv/python"),
+    ("VOLTA_HOME", Home, ".volta"),
+];
+
+pub(super) fn names() -> impl Iterator<Item = &'static str> {
+    LOCATIONS.iter().map(|&(name, ..)| name)
+}
+
+/// The locations that exist for the user whose whole environment is `vars`.
+pub(super) fn find(vars: &BTreeMap<String, String>) -> Vec<(&'static str, String)> {
+    let existing = |&(name, base, relative): &(&'static str, Base, &str)| {
+        let path = base.folder(vars)?.join(relative);
+        Some((name, path.to_str().filter(|_| path.exists())?.to_owned()))
+    };
+    LOCATIONS.iter().filter_map(existing).collect()
+}
+
+/// The home folder, or one of those that the XDG Base Directory specification puts in it.
+#[derive(Clone, Copy)]
+enum Base {
+    Home,
+    Config,
+    Data,
+    State,
+}
+
+impl Base {
+    fn folder(self, vars: &BTreeMap<String, String>) -> Option<PathBuf> {
+        // The specification has relative values ignored.
+        let var = |name| vars.get(name).map(Path::new).filter(|path| path.is_absolute());
+        let (name, default) = match self {
+            Home => ("HOME", ""),
+            Config => ("XDG_CONFIG_HOME", ".config"),
+            Data => ("XDG_DATA_HOME", ".local/share"),
+            State => ("XDG_STATE_HOME", ".local/state"),
+        };
+        var(name).map(Path::to_owned).or_else(|| Some(var("HOME")?.join(default)))
+    }
+}

@@ -1,0 +1,58 @@
+//! Getting rid of the descriptors that a fork inherits.
+
+use std::ops::Range;
+use std::os::fd::RawFd;
+
+use rustix::process::{Resource, getrlimit};
+
+/// Where closing one by one stops if the process's own limit is higher: Linux's default ceiling.
+const MAX_DESCRIPTORS: RawFd = 1 << 20;
+
+/// Has `exec` close everything above stderr. Closing them now would take away the pipe on which
+/// `std` reports that `exec` failed.
+pub(crate) fn keep_only_stdio_on_exec() {
+    let first = libc::STDERR_FILENO + 1;
+    #[cfg(target_os = "linux")]
+    // SAFETY: with this flag, nothing is closed yet.
+    if unsafe { close_range(first, libc::CLOSE_RANGE_CLOEXEC) } {
+        return;
+    }
+    for descriptor in all_from(first) {
+        // SAFETY: this only sets a flag, and fails harmlessly on a number that is not in use.
+        unsafe { libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC) };
+    }
+}
+
+/// Closes every descriptor above stdin.
+///
+/// # Safety
+///
+/// Whatever owns those descriptors must never use or drop them again.
+pub(crate) unsafe fn close_all_but_stdin() {
+    let first = libc::STDIN_FILENO + 1;
+    #[cfg(target_os = "linux")]
+    // SAFETY: the caller's promise.
+    if unsafe { close_range(first, 0) } {
+        return;
+    }
+    for descriptor in all_from(first) {
+        // SAFETY: the caller's promise.
+        unsafe { libc::close(descriptor) };
+    }
+}
+
+/// Acts on every descriptor from `first` up, and returns whether the kernel could (5.11 and later).
+///
+/// # Safety
+///
+/// Whatever owns a descriptor that this closes must never use or drop it again.
+#[cfg(target_os = "linux")]
+unsafe fn close_range(first: RawFd, flags: libc::c_uint) -> bool {
+    // SAFETY: the call takes no pointers; the rest is the caller's promise.
+    unsafe { libc::syscall(libc::SYS_close_range, first, libc::c_uint::MAX, flags) == 0 }
+}
+
+fn all_from(first: RawFd) -> Range<RawFd> {
+    let limit = getrlimit(Resource::Nofile).current.and_then(|limit| limit.try_into().ok());
+    first..limit.unwrap_or(MAX_DESCRIPTORS).min(MAX_DESCRIPTORS)
+}
