@@ -1,0 +1,12 @@
+//! Tests of the public API, with real processes. They read `/proc`, so they need Linux.
+
+#![cfg(test)]
+
+mod container;
+mod detach;
+mod environment;
+mod host_death;
+mod launch;
+mod resolve;
+mod stop;
+mod support;
