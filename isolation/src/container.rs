@@ -1,8 +1,8 @@
 //! `docker run` and `podman run`.
 //!
 //! A container belongs to its engine, not to the client that asked for it, so it survives the end
-//! of the tree. It is given a label, by which the keeper later has the engine kill it. Unlike a name
-//! or an id file, a label cannot clash with the command's own options or with another container.
+//! of the tree. It is given a label, by which the keeper later has the engine kill it. Unlike a
+//! name or an id file, a label cannot clash with the command's options or with another container.
 
 use std::ffi::OsStr;
 use std::io;
@@ -33,11 +33,14 @@ ids=$("$@" ps --quiet --filter "$filter") || exit
 /// Names the engine, `"Docker"` or `"Podman"`, if this command runs a container.
 ///
 /// Such a program is confined by that engine, and not by this crate.
+/// [`ProcessLauncher`](crate::ProcessLauncher) has the engine kill the container when the tree
+/// ends. That is tested against a stand-in for Docker's client, not against a real engine.
 ///
 /// ```
 /// # use ferrule_isolation::container_engine;
-/// assert_eq!(container_engine("/usr/bin/docker".as_ref(), &["run", "-i", "notes"]), Some("Docker"));
-/// assert_eq!(container_engine("/usr/bin/docker".as_ref(), &["ps"]), None);
+/// let docker = std::path::Path::new("/usr/bin/docker");
+/// assert_eq!(container_engine(docker, &["run", "-i", "notes"]), Some("Docker"));
+/// assert_eq!(container_engine(docker, &["ps"]), None);
 /// ```
 pub fn container_engine(program: &Path, args: &[&str]) -> Option<&'static str> {
     Run::parse(program, args).map(|run| run.engine)

@@ -1,4 +1,4 @@
-//! The launcher for this machine, and the host's side of a [keeper](crate::keeper).
+//! The launcher for this machine, and the host's side of a [`keeper`].
 
 use std::collections::BTreeMap;
 use std::ffi::OsStr;

@@ -23,8 +23,8 @@ impl Environment {
     ///
     /// `HOME` is not on it, since a child gets its own. Tools would then miss what they keep in
     /// the real one, so where such a file or folder exists and its variable is unset, the variable
-    /// is filled in: `PYENV_ROOT` for `~/.pyenv`, `NPM_CONFIG_USERCONFIG` for `~/.npmrc`, and so on.
-    /// Package caches are not shared, because some programs keep data beside their own code.
+    /// is filled in: `PYENV_ROOT` for `~/.pyenv`, `NPM_CONFIG_USERCONFIG` for `~/.npmrc`, and so
+    /// on. Package caches are not shared, as some programs keep data beside their own code.
     ///
     /// Inheriting from the result's own [`iter`](Self::iter) gives the same result again.
     pub fn inherit(vars: impl IntoIterator<Item = (OsString, OsString)>) -> Self {

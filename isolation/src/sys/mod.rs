@@ -32,6 +32,7 @@ pub(crate) fn exit(code: c_int) -> ! {
 }
 
 /// Has this process killed if its single-threaded parent is. Only Linux can.
+#[cfg_attr(not(target_os = "linux"), expect(clippy::unnecessary_wraps, reason = "Linux can fail"))]
 pub(crate) fn die_with_parent() -> io::Result<()> {
     #[cfg(target_os = "linux")]
     rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?;

@@ -27,7 +27,8 @@ fn inside(home: &TempDir, path: &str) -> String {
 #[test]
 fn what_programs_need_passes() {
     let names = "PATH LANG LC_ALL TZ USER HTTPS_PROXY https_proxy no_proxy SSL_CERT_FILE \
-        NODE_EXTRA_CA_CERTS npm_config_registry PIP_INDEX_URL UV_DEFAULT_INDEX DOCKER_HOST VOLTA_HOME";
+        NODE_EXTRA_CA_CERTS npm_config_registry PIP_INDEX_URL UV_DEFAULT_INDEX DOCKER_HOST \
+        VOLTA_HOME";
     for name in names.split(' ') {
         assert_eq!(inherit([(name, "value")]).iter().collect::<Vec<_>>(), [(name, "value")]);
     }
