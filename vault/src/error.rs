@@ -84,7 +84,10 @@ pub enum Error {
     },
 
     /// A later version wrote this vault.
-    #[error("the vault has format {found}, and this program reads up to {supported}; upgrade it")]
+    #[error(
+        "the vault has format {found}, and this program reads up to {supported}; \
+         upgrade the program"
+    )]
     Newer {
         /// The vault's format.
         found: u32,

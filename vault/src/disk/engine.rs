@@ -7,11 +7,17 @@ use super::generation::Generation;
 use super::receipt::Receipt;
 use super::{Change, Entry, Fault};
 
+/// sled leaks the files of large values, so a database is written afresh once it has grown by this
+/// factor and this allowance. The factor keeps the cost per commit constant on average.
+const GROWTH_FACTOR: u64 = 2;
+const GROWTH_ALLOWANCE_BYTES: u64 = 4 * 1024 * 1024;
+
 /// The blocking half of a [`Database`](super::Database).
 pub(super) struct Engine {
     /// `None` during a write, and for good after one has failed.
     current: Option<Generation>,
     format: u32,
+    fresh_size: u64,
     /// Last, so that the lock is released after sled has closed.
     folder: Folder,
 }
@@ -34,7 +40,7 @@ impl Engine {
         }
         folder.make_private()?;
         folder.remove_generations_except(&[receipt.generation, current.id()])?;
-        Ok(Self { current: Some(current), format, folder })
+        Ok(Self { current: Some(current), format, fresh_size: receipt.fresh_size, folder })
     }
 
     pub(super) fn current(&self) -> Result<&Generation, Fault> {
@@ -42,25 +48,44 @@ impl Engine {
     }
 
     pub(super) fn commit(&mut self, changes: Vec<Change>) -> Result<(), Fault> {
-        let current = self.current.take().ok_or(Fault::Interrupted)?;
-        self.write(current, changes)
+        let mut current = self.current.take().ok_or(Fault::Interrupted)?;
+        current.apply(changes)?;
+        if current.size() <= GROWTH_FACTOR * self.fresh_size + GROWTH_ALLOWANCE_BYTES {
+            return self.acknowledge(current);
+        }
+        let entries = current.scan(&[]).collect::<Result<_, _>>()?;
+        self.write_afresh(current, entries)
     }
 
     pub(super) fn reset(&mut self, entries: Vec<Entry>) -> Result<(), Fault> {
-        drop(self.current.take().ok_or(Fault::Interrupted)?);
-        let changes = entries.into_iter().map(|(key, value)| (key, Some(value)));
-        self.write(Generation::empty(&self.folder)?, changes.collect())
+        let current = self.current.take().ok_or(Fault::Interrupted)?;
+        self.write_afresh(current, entries)
     }
 
-    /// The data goes first and the receipt second. A crash between them leaves a commit that nobody
-    /// was promised, and never a promise without its commit.
-    fn write(&mut self, mut generation: Generation, changes: Vec<Change>) -> Result<(), Fault> {
-        generation.apply(changes)?;
+    fn write_afresh(&mut self, old: Generation, entries: Vec<Entry>) -> Result<(), Fault> {
+        // Another sled instance costs memory that the allocator may keep, so reuse an empty one.
+        let mut fresh = old;
+        if fresh.commits() > 0 {
+            fresh = Generation::empty(&self.folder)?;
+        }
+        fresh.apply(entries.into_iter().map(|(key, value)| (key, Some(value))).collect())?;
+        self.fresh_size = fresh.size();
+        self.acknowledge(fresh)
+    }
+
+    /// The receipt follows the data. A crash between them leaves a commit that nobody was promised,
+    /// and never a promise without its commit.
+    fn acknowledge(&mut self, mut generation: Generation) -> Result<(), Fault> {
         let newly_kept = generation.keep()?;
-        let (id, commits) = (generation.id(), generation.commits());
-        Receipt { format: self.format, generation: id, commits }.update(self.folder.path())?;
+        let receipt = Receipt {
+            format: self.format,
+            generation: generation.id(),
+            commits: generation.commits(),
+            fresh_size: self.fresh_size,
+        };
+        receipt.update(self.folder.path())?;
         if newly_kept {
-            self.folder.remove_generations_except(&[id])?;
+            self.folder.remove_generations_except(&[receipt.generation])?;
         }
         self.current = Some(generation);
         Ok(())

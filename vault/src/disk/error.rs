@@ -30,7 +30,8 @@ pub enum Error {
 
     /// A later version wrote this database.
     #[error(
-        "the store in {dir} has format {found}, and this program reads up to {supported}; upgrade it"
+        "the store in {dir} has format {found}, and this program reads up to {supported}; \
+         upgrade the program"
     )]
     Newer {
         /// The database's folder.

@@ -1,9 +1,8 @@
 //! One set of sled's files, and all that depends on how sled works.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
-use std::io;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::{fs, io, mem};
 
 use tempfile::TempDir;
 
@@ -31,7 +30,8 @@ pub(super) struct Generation {
     id: GenerationId,
     sled: sled::Db,
     tally: Tally,
-    synced_blobs: BTreeSet<PathBuf>,
+    /// Each file's length, as of the last sync.
+    synced: BTreeMap<PathBuf, u64>,
     kept: bool,
     /// Last, so that sled closes before its files go.
     dir: TempDir,
@@ -62,7 +62,7 @@ impl Generation {
             .flush_every_ms(None)
             .open()?;
         let tally = sled.get(TALLY_KEY)?.and_then(|it| Tally::decode(&it)).unwrap_or_default();
-        let generation = Self { id, sled, tally, synced_blobs: BTreeSet::new(), kept: false, dir };
+        let generation = Self { id, sled, tally, synced: BTreeMap::new(), kept: false, dir };
         generation.verify()?;
         Ok(generation)
     }
@@ -85,6 +85,11 @@ impl Generation {
 
     pub(super) fn commits(&self) -> u64 {
         self.tally.commits
+    }
+
+    /// The bytes on disk as of the last commit, or zero before the first through this handle.
+    pub(super) fn size(&self) -> u64 {
+        self.synced.values().sum()
     }
 
     pub(super) fn get(&self, key: &[u8]) -> Result<Option<Vec<u8>>, Fault> {
@@ -136,24 +141,35 @@ impl Generation {
     /// sled's flush calls `sync_file_range`, which promises nothing, and it skips the blobs.
     fn sync(&mut self) -> io::Result<()> {
         let blob_folder = self.dir.path().join(BLOB_FOLDER);
-        let blobs = list(&blob_folder)?;
-        if blobs != self.synced_blobs {
-            for blob in blobs.difference(&self.synced_blobs) {
-                // sled deletes superseded blobs from its own threads.
-                files::if_present(files::sync(blob))?;
-            }
-            files::sync(&blob_folder)?;
-            self.synced_blobs = blobs;
+        let mut before = mem::take(&mut self.synced);
+        let mut new_blobs = false;
+        for blob in list(&blob_folder)? {
+            let known = before.remove(&blob);
+            new_blobs |= known.is_none();
+            // sled deletes superseded blobs from its own threads.
+            let length = files::if_present(known.map_or_else(|| sync_and_measure(&blob), Ok))?;
+            self.synced.insert(blob, length.unwrap_or(0));
         }
-        files::sync(&self.dir.path().join(LOG_FILE))
+        if new_blobs {
+            files::sync(&blob_folder)?;
+        }
+        let log = self.dir.path().join(LOG_FILE);
+        let length = sync_and_measure(&log)?;
+        self.synced.insert(log, length);
+        Ok(())
     }
+}
+
+fn sync_and_measure(file: &Path) -> io::Result<u64> {
+    files::sync(file)?;
+    Ok(file.metadata()?.len())
 }
 
 fn entry_key(key: &[u8]) -> Vec<u8> {
     [ENTRY_PREFIX, key].concat()
 }
 
-fn list(folder: &Path) -> io::Result<BTreeSet<PathBuf>> {
+fn list(folder: &Path) -> io::Result<Vec<PathBuf>> {
     fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect()
 }
 

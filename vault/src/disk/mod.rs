@@ -85,7 +85,7 @@ impl Database {
     }
 
     /// Like [`commit`](Self::commit), but replaces everything with `entries` in new files, and
-    /// deletes the old ones. Only this rids the folder of values that were replaced or deleted.
+    /// deletes the old ones. Otherwise a replaced or deleted value may linger in the folder.
     pub async fn reset(&self, entries: Vec<Entry>) -> Result<(), Error> {
         self.run(move |engine| engine.reset(entries)).await
     }

@@ -1,4 +1,4 @@
-//! The record of what was acknowledged: `format || generation || commits || checksum`.
+//! The record of what was acknowledged: `format || generation || commits || size || checksum`.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -18,12 +18,15 @@ pub(super) struct Receipt {
     pub(super) format: u32,
     pub(super) generation: GenerationId,
     pub(super) commits: u64,
+    /// The size of the files when they were last written afresh.
+    pub(super) fresh_size: u64,
 }
 
 impl Receipt {
     /// Writes the receipt of a new database, which promises nothing.
     pub(super) fn create(dir: &Path, format: u32) -> io::Result<Self> {
-        let receipt = Self { format, generation: GenerationId::default(), commits: 0 };
+        let receipt =
+            Self { format, generation: GenerationId::default(), commits: 0, fresh_size: 0 };
         files::replace(&dir.join(FILE_NAME), &receipt.encode())?;
         Ok(receipt)
     }
@@ -42,9 +45,8 @@ impl Receipt {
     }
 
     fn encode(&self) -> Vec<u8> {
-        let fields =
-            [&self.format.to_be_bytes()[..], &self.generation, &self.commits.to_be_bytes()];
-        checksum::append(&fields.concat())
+        let fields = [self.generation, self.commits.to_be_bytes(), self.fresh_size.to_be_bytes()];
+        checksum::append(&[&self.format.to_be_bytes(), fields.as_flattened()].concat())
     }
 
     fn decode(bytes: &[u8], supported: u32) -> Result<Self, Fault> {
@@ -55,9 +57,14 @@ impl Receipt {
         if format > supported {
             return Err(Fault::Newer { found: format, supported });
         }
-        let ([generation, commits], []) = rest.as_chunks() else {
+        let ([generation, commits, fresh_size], []) = rest.as_chunks() else {
             return Err(corrupt());
         };
-        Ok(Self { format, generation: *generation, commits: u64::from_be_bytes(*commits) })
+        Ok(Self {
+            format,
+            generation: *generation,
+            commits: u64::from_be_bytes(*commits),
+            fresh_size: u64::from_be_bytes(*fresh_size),
+        })
     }
 }

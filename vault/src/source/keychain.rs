@@ -47,7 +47,7 @@ impl Keychain {
         let request = async {
             let turn = Arc::clone(&self.turn).lock_owned().await;
             let (reply, answer) = oneshot::channel();
-            // Not `spawn_blocking`: a runtime's shutdown would wait for a prompt that nobody answers.
+            // Not `spawn_blocking`: a runtime's shutdown would wait for an unanswered prompt.
             thread::Builder::new().name("keychain".into()).spawn(move || {
                 let _turn = turn;
                 let entry = Store::new().and_then(|it| it.build(SERVICE, &vault.to_string(), None));

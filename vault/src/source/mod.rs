@@ -19,10 +19,10 @@ use crate::{BoxError, Error, MasterKey, VaultId};
 
 /// Keeps a vault's master key.
 ///
-/// It holds a list, because during a rotation the old key and the new one must both survive a crash.
+/// It holds a list, because during a rotation both the old and the new key must survive a crash.
 #[async_trait]
 pub trait KeySource: Debug + Send + Sync {
-    /// The noun that a vault records and knows this source by, such as `file`. It must never change.
+    /// The noun by which a vault records this source, such as `file`. It must never change.
     fn name(&self) -> &'static str;
 
     /// The keys last saved for `vault`. The list is empty if there are none; a source that cannot
@@ -41,7 +41,7 @@ pub trait KeySource: Debug + Send + Sync {
 /// The usual sources, best first: the `given` key if there is one, the keychain if the `keychain`
 /// feature is on, and `key_file`.
 ///
-/// The later ones are listed even beside a given key, so that a vault which recorded one still opens.
+/// The others are listed even beside a given key, so that a vault which recorded one still opens.
 pub fn default_key_sources(key_file: &Path, given: Option<MasterKey>) -> Vec<Arc<dyn KeySource>> {
     let mut sources: Vec<Arc<dyn KeySource>> = Vec::new();
     if let Some(key) = given {
