@@ -1,0 +1,144 @@
+//! Names with wildcards.
+
+use std::fmt::{self, Write};
+use std::mem;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+/// Other glob dialects give these a meaning. Reading them literally would make a denial that
+/// silently matches nothing.
+const RESERVED: [char; 5] = ['?', '[', ']', '{', '}'];
+
+/// A name in which `*` stands for any run of characters, and `\` makes the next one literal.
+///
+/// ```
+/// use ferrule_grants::Pattern;
+///
+/// let pattern: Pattern = "read_*".parse()?;
+/// assert!(pattern.matches("read_file"));
+/// assert!(!Pattern::exact("read_*").matches("read_file"));
+/// # Ok::<(), ferrule_grants::PatternError>(())
+/// ```
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Pattern {
+    /// The text before the first `*`.
+    head: String,
+    /// The text after each `*`.
+    rest: Vec<String>,
+}
+
+/// Why text is not a [`Pattern`]. Positions count characters from 1.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum PatternError {
+    /// There is no text.
+    #[error("a pattern cannot be empty; `*` matches every name")]
+    Empty,
+    /// The text ends in the middle of an escape.
+    #[error("the `\\` at position {position} escapes nothing; write `\\\\` for a backslash")]
+    DanglingEscape {
+        /// Where the backslash is.
+        position: usize,
+    },
+    /// The text uses a wildcard that patterns lack.
+    #[error(
+        "`{found}` at position {position} is not supported: `*` is the only wildcard; \
+         write `\\{found}` for the character itself"
+    )]
+    Reserved {
+        /// The character.
+        found: char,
+        /// Where it is.
+        position: usize,
+    },
+}
+
+impl Pattern {
+    /// Matches this name alone, whatever characters it has.
+    pub fn exact(name: impl Into<String>) -> Self {
+        Self { head: name.into(), rest: Vec::new() }
+    }
+
+    /// Matches every name.
+    pub fn any() -> Self {
+        Self { head: String::new(), rest: vec![String::new()] }
+    }
+
+    /// The one name that this matches, unless it has a wildcard.
+    pub fn as_exact(&self) -> Option<&str> {
+        self.rest.is_empty().then_some(&self.head)
+    }
+
+    /// Whether the whole of `name` fits.
+    pub fn matches(&self, name: &str) -> bool {
+        let Some((tail, middle)) = self.rest.split_last() else {
+            return name == self.head;
+        };
+        name.strip_prefix(&self.head)
+            .and_then(|name| name.strip_suffix(tail))
+            .and_then(|name| {
+                middle.iter().try_fold(name, |name, part| Some(name.split_once(part)?.1))
+            })
+            .is_some()
+    }
+}
+
+impl FromStr for Pattern {
+    type Err = PatternError;
+
+    fn from_str(text: &str) -> Result<Self, PatternError> {
+        if text.is_empty() {
+            return Err(PatternError::Empty);
+        }
+        let (mut parts, mut part) = (Vec::new(), String::new());
+        let mut characters = text.chars().zip(1..);
+        while let Some((found, position)) = characters.next() {
+            match found {
+                '*' => parts.push(mem::take(&mut part)),
+                '\\' => {
+                    part.push(
+                        characters.next().ok_or(PatternError::DanglingEscape { position })?.0,
+                    );
+                }
+                _ if RESERVED.contains(&found) => {
+                    return Err(PatternError::Reserved { found, position });
+                }
+                _ => part.push(found),
+            }
+        }
+        parts.push(part);
+        Ok(Self { head: parts.remove(0), rest: parts })
+    }
+}
+
+impl fmt::Display for Pattern {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (index, part) in [&self.head].into_iter().chain(&self.rest).enumerate() {
+            if index > 0 {
+                f.write_char('*')?;
+            }
+            for character in part.chars() {
+                if matches!(character, '*' | '\\') || RESERVED.contains(&character) {
+                    f.write_char('\\')?;
+                }
+                f.write_char(character)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl TryFrom<String> for Pattern {
+    type Error = PatternError;
+
+    fn try_from(text: String) -> Result<Self, PatternError> {
+        text.parse()
+    }
+}
+
+impl From<Pattern> for String {
+    fn from(pattern: Pattern) -> Self {
+        pattern.to_string()
+    }
+}

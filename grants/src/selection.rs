@@ -1,0 +1,118 @@
+//! Which tools, resources or prompts a grant covers.
+
+use std::collections::BTreeSet;
+
+use foldhash::HashSet;
+use serde::{Deserialize, Serialize};
+
+use crate::Pattern;
+
+/// Allowed and denied patterns. The default covers nothing.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Selection {
+    allowed: Patterns,
+    denied: Patterns,
+}
+
+impl Selection {
+    /// Whether an allowed pattern fits `name`, and no denied one does.
+    pub fn covers(&self, name: &str) -> bool {
+        self.allowed.matches(name) && !self.denies(name)
+    }
+
+    /// Whether a denied pattern fits `name`.
+    pub fn denies(&self, name: &str) -> bool {
+        self.denied.matches(name)
+    }
+
+    /// Allows what fits `pattern`, and lifts a denial of that same pattern.
+    pub fn allow(&mut self, pattern: Pattern) {
+        self.denied.remove(&pattern);
+        self.allowed.insert(pattern);
+    }
+
+    /// Denies what fits `pattern`, whatever this grant or a more specific one allows.
+    pub fn deny(&mut self, pattern: Pattern) {
+        self.denied.insert(pattern);
+    }
+
+    /// Stops covering what fits `pattern`. It becomes a denial only where a wildcard that stays
+    /// allowed could still cover it.
+    pub fn withdraw(&mut self, pattern: Pattern) {
+        let allowed = &mut self.allowed;
+        allowed.names.retain(|name| !pattern.matches(name));
+        // A pattern that fits another's text, stars included, fits all that the other fits.
+        allowed
+            .wildcards
+            .retain(|other| pattern.as_exact().is_some() || !pattern.matches(&other.to_string()));
+        let still_covered = match pattern.as_exact() {
+            Some(name) => allowed.matches(name),
+            None => !allowed.wildcards.is_empty(),
+        };
+        if still_covered {
+            self.deny(pattern);
+        }
+    }
+
+    /// The allowed patterns, in order.
+    pub fn allowed(&self) -> BTreeSet<Pattern> {
+        self.allowed.clone().into()
+    }
+
+    /// The denied patterns, in order.
+    pub fn denied(&self) -> BTreeSet<Pattern> {
+        self.denied.clone().into()
+    }
+
+    /// Adds the allowances and the denials of `other`.
+    pub(crate) fn merge(&mut self, other: &Self) {
+        other.allowed().into_iter().for_each(|pattern| self.allowed.insert(pattern));
+        other.denied().into_iter().for_each(|pattern| self.denied.insert(pattern));
+    }
+}
+
+/// Exact names are kept apart, so that a grant of a thousand tools costs one lookup.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "BTreeSet<Pattern>", into = "BTreeSet<Pattern>")]
+struct Patterns {
+    names: HashSet<String>,
+    wildcards: BTreeSet<Pattern>,
+}
+
+impl Patterns {
+    fn matches(&self, name: &str) -> bool {
+        self.names.contains(name) || self.wildcards.iter().any(|pattern| pattern.matches(name))
+    }
+
+    fn insert(&mut self, pattern: Pattern) {
+        match pattern.as_exact() {
+            // Nothing has an empty name, and an empty pattern would not parse again.
+            Some("") => false,
+            Some(name) => self.names.insert(name.to_owned()),
+            None => self.wildcards.insert(pattern),
+        };
+    }
+
+    fn remove(&mut self, pattern: &Pattern) {
+        match pattern.as_exact() {
+            Some(name) => self.names.remove(name),
+            None => self.wildcards.remove(pattern),
+        };
+    }
+}
+
+impl From<BTreeSet<Pattern>> for Patterns {
+    fn from(all: BTreeSet<Pattern>) -> Self {
+        let mut patterns = Self::default();
+        for pattern in all {
+            patterns.insert(pattern);
+        }
+        patterns
+    }
+}
+
+impl From<Patterns> for BTreeSet<Pattern> {
+    fn from(patterns: Patterns) -> Self {
+        patterns.names.into_iter().map(Pattern::exact).chain(patterns.wildcards).collect()
+    }
+}

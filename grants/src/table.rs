@@ -1,0 +1,98 @@
+//! One connector's grants, indexed by subject.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use crate::{AgentName, Audience, Caller, Grant, State, Subject, TeamName, Timestamp};
+
+/// The grants on one connector, at most one for each subject.
+///
+/// Finding those that cover a caller takes the same time however many there are.
+#[derive(Debug, Clone, Default)]
+pub struct Grants {
+    owner: Option<Arc<Grant>>,
+    agents: HashMap<AgentName, Arc<Grant>>,
+    teams: HashMap<TeamName, Arc<Grant>>,
+    audiences: HashMap<Audience, Arc<Grant>>,
+    everyone: Option<Arc<Grant>>,
+}
+
+impl Grants {
+    /// Adds `grant`, in place of any other for its subject.
+    pub fn insert(&mut self, grant: Grant) {
+        let grant = Arc::new(grant);
+        match grant.subject.clone() {
+            Subject::Owner => self.owner.replace(grant),
+            Subject::Agent(name) => self.agents.insert(name, grant),
+            Subject::Team(name) => self.teams.insert(name, grant),
+            Subject::Audience(name) => self.audiences.insert(name, grant),
+            Subject::Everyone => self.everyone.replace(grant),
+        };
+    }
+
+    /// Removes the subject's grant, so that a less specific one decides again.
+    pub fn remove(&mut self, subject: &Subject) {
+        match subject {
+            Subject::Owner => self.owner.take(),
+            Subject::Agent(name) => self.agents.remove(name),
+            Subject::Team(name) => self.teams.remove(name),
+            Subject::Audience(name) => self.audiences.remove(name),
+            Subject::Everyone => self.everyone.take(),
+        };
+    }
+
+    /// The subject's own grant.
+    pub fn get(&self, subject: &Subject) -> Option<&Grant> {
+        let grant = match subject {
+            Subject::Owner => self.owner.as_ref(),
+            Subject::Agent(name) => self.agents.get(name),
+            Subject::Team(name) => self.teams.get(name),
+            Subject::Audience(name) => self.audiences.get(name),
+            Subject::Everyone => self.everyone.as_ref(),
+        };
+        grant.map(Arc::as_ref)
+    }
+
+    /// Every grant, in no particular order.
+    pub fn iter(&self) -> impl Iterator<Item = &Grant> {
+        let named = self.agents.values().chain(self.teams.values()).chain(self.audiences.values());
+        self.owner.iter().chain(named).chain(&self.everyone).map(Arc::as_ref)
+    }
+
+    /// Every grant whose subject covers `caller`, most specific first.
+    pub fn covering<'a>(&'a self, caller: Caller<'a>) -> impl Iterator<Item = &'a Grant> {
+        let (own, agent) = match caller {
+            Caller::Owner => (self.owner.as_ref(), None),
+            Caller::Agent(agent) => {
+                (agent.name.as_ref().and_then(|name| self.agents.get(name)), Some(agent))
+            }
+        };
+        let shared = agent.into_iter().flat_map(|agent| {
+            let teams = agent.teams.iter().filter_map(|team| self.teams.get(team));
+            teams.chain(self.audiences.get(&agent.audience)).chain(&self.everyone)
+        });
+        own.into_iter().chain(shared).map(Arc::as_ref)
+    }
+
+    /// The one grant that gives `caller` no more than it has at `now`: where a subject's first
+    /// edit starts. The grants of several teams are merged under the strictest of their limits.
+    pub fn applying(&self, caller: Caller<'_>, now: Timestamp) -> Option<Grant> {
+        let mut covering = self.covering(caller).peekable();
+        let first = *covering.peek()?;
+        let mut in_force = covering
+            .filter(|grant| grant.subject.ranks_with(&first.subject))
+            .filter(|grant| grant.state == State::Active && !grant.has_expired(now));
+        let default = caller.audience().default_approval();
+        let start = in_force.next().unwrap_or(first).clone();
+        Some(in_force.fold(start, |merged, grant| merged.merge(grant, default)))
+    }
+}
+
+impl FromIterator<Grant> for Grants {
+    fn from_iter<I: IntoIterator<Item = Grant>>(grants: I) -> Self {
+        let mut table = Self::default();
+        grants.into_iter().for_each(|grant| table.insert(grant));
+        table
+    }
+}
