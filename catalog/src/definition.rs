@@ -1,0 +1,113 @@
+//! A checked description of a connector.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{ConnectorName, Template, Traits, VariableName};
+
+/// How to reach an MCP server, and what is known of it. It holds no secret.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Definition {
+    /// Its name in commands and in its tools' names.
+    pub name: ConnectorName,
+    /// How it starts.
+    pub launch: Launch,
+    /// Who shares a process.
+    pub sharing: Sharing,
+    /// It keeps no state in memory, so it may be stopped when idle.
+    pub stateless: bool,
+    /// How long it is given.
+    pub timeouts: Timeouts,
+    /// Whether its tools' annotations are believed.
+    pub trust_annotations: bool,
+    /// What holds for each tool, unless `tools` says otherwise.
+    pub traits: Traits,
+    /// What holds for single tools.
+    pub tools: BTreeMap<String, Traits>,
+}
+
+impl Definition {
+    /// What is stated about `tool`, by itself or as part of the connector.
+    pub fn traits_of(&self, tool: &str) -> Traits {
+        let own = self.tools.get(tool).copied().unwrap_or_default();
+        Traits { level: own.level.or(self.traits.level), reach: own.reach.or(self.traits.reach) }
+    }
+}
+
+/// How a connector starts.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Launch {
+    /// A local program that speaks MCP on its standard input and output.
+    Command(Command),
+    /// Code that the host supplies each time it runs.
+    Hosted,
+}
+
+/// A program and all that it is given. No shell reads any of it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Command {
+    /// The program.
+    pub program: PathBuf,
+    /// Its arguments.
+    pub args: Vec<Template>,
+    /// Its own variables.
+    pub env: BTreeMap<VariableName, Template>,
+    /// The variables of the shell that added it, such as `PATH`. Its own take precedence.
+    pub inherited: BTreeMap<VariableName, Template>,
+    /// Where relative paths start.
+    pub working_dir: Option<PathBuf>,
+}
+
+impl Command {
+    /// The names of the secrets that it needs.
+    pub fn secret_names(&self) -> impl Iterator<Item = &str> {
+        let variables = self.env.values().chain(self.inherited.values());
+        self.args.iter().chain(variables).flat_map(Template::secret_names)
+    }
+}
+
+/// Who shares one process of a connector, and its private home.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Sharing {
+    /// One for each audience, so that a browser or a memory never passes between them.
+    #[default]
+    Audience,
+    /// One for each run. Its home is deleted when the run ends.
+    Run,
+    /// One for all.
+    All,
+}
+
+/// How long a connector is given.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Timeouts {
+    /// To start and list its tools, which may include a download.
+    pub start: Duration,
+    /// To answer a call or report progress on it.
+    pub call_idle: Duration,
+    /// To answer a call, whatever progress it reports.
+    pub call_total: Duration,
+    /// To be left unused before it is stopped, if it is stateless.
+    pub unused: Duration,
+}
+
+impl Default for Timeouts {
+    fn default() -> Self {
+        Self {
+            start: Duration::from_mins(3),
+            call_idle: Duration::from_mins(5),
+            call_total: Duration::from_hours(1),
+            unused: Duration::from_mins(10),
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! A connector as a person typed it.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use secrecy::{ExposeSecret, SecretString};
+use serde::{Deserialize, Serialize, Serializer};
+
+use crate::{
+    Command, Definition, Error, Launch, Secrets, Sharing, Template, Timeouts, Traits, VariableName,
+};
+
+/// An unchecked connector, secrets included. `Debug` hides them; serializing does not, so that a
+/// draft can be sent to the process that owns the vault.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[must_use]
+pub struct Draft {
+    name: String,
+    /// The program, then its arguments. A hosted connector has none.
+    words: Option<Vec<Private>>,
+    env: BTreeMap<String, Private>,
+    inherited: Option<BTreeMap<String, Private>>,
+    working_dir: Option<PathBuf>,
+    sharing: Sharing,
+    stateless: bool,
+    timeouts: Timeouts,
+    trust_annotations: bool,
+    traits: Traits,
+    tools: BTreeMap<String, Traits>,
+}
+
+impl Definition {
+    /// Drafts a connector that is a local program.
+    pub fn command(
+        name: impl Into<String>,
+        program: impl AsRef<Path>,
+        args: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Draft {
+        let program = program.as_ref().to_string_lossy().into_owned();
+        let words = [program].into_iter().chain(args.into_iter().map(Into::into));
+        Draft { words: Some(words.map(Private::from).collect()), ..Self::hosted(name) }
+    }
+
+    /// Drafts a connector whose code the host supplies.
+    pub fn hosted(name: impl Into<String>) -> Draft {
+        Draft {
+            name: name.into(),
+            words: None,
+            env: BTreeMap::new(),
+            inherited: None,
+            working_dir: None,
+            sharing: Sharing::default(),
+            stateless: false,
+            timeouts: Timeouts::default(),
+            trust_annotations: false,
+            traits: Traits::default(),
+            tools: BTreeMap::new(),
+        }
+    }
+}
+
+impl Draft {
+    /// Gives the program a variable. Its value is kept as a secret.
+    pub fn env(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.env.insert(name.into(), value.into().into());
+        self
+    }
+
+    /// Records the variables and working folder of the shell that adds it, unless an earlier call
+    /// has. Only the credentials in those variables are kept as secrets.
+    pub fn added_from<'a>(
+        mut self,
+        variables: impl IntoIterator<Item = (&'a str, &'a str)>,
+        working_dir: Option<&Path>,
+    ) -> Self {
+        if self.inherited.is_none() {
+            let owned = |(name, value): (&str, &str)| (name.to_owned(), value.to_owned().into());
+            self.inherited = Some(variables.into_iter().map(owned).collect());
+            self.working_dir = working_dir.map(Path::to_owned);
+        }
+        self
+    }
+
+    /// Sets who shares a process.
+    pub fn sharing(self, sharing: Sharing) -> Self {
+        Self { sharing, ..self }
+    }
+
+    /// Says that it keeps no state in memory, so that it is stopped when idle.
+    pub fn stateless(self) -> Self {
+        Self { stateless: true, ..self }
+    }
+
+    /// Sets how long it is given.
+    pub fn timeouts(self, timeouts: Timeouts) -> Self {
+        Self { timeouts, ..self }
+    }
+
+    /// Believes what the server says of its own tools.
+    pub fn trust_annotations(self) -> Self {
+        Self { trust_annotations: true, ..self }
+    }
+
+    /// States what holds for each tool that has no statement of its own.
+    pub fn traits(self, traits: Traits) -> Self {
+        Self { traits, ..self }
+    }
+
+    /// States what holds for one tool.
+    pub fn tool(mut self, name: impl Into<String>, traits: Traits) -> Self {
+        self.tools.insert(name.into(), traits);
+        self
+    }
+
+    /// Checks the draft, and parts the secrets from the rest.
+    pub fn finish(self) -> Result<(Definition, Secrets), Error> {
+        let name = self.name.parse()?;
+        let mut secrets = Secrets::new();
+        let launch = match &self.words {
+            Some(words) => Launch::Command(self.command(words, &mut secrets)?),
+            None => Launch::Hosted,
+        };
+        let Self { sharing, stateless, timeouts, trust_annotations, traits, tools, .. } = self;
+        let definition = Definition {
+            name,
+            launch,
+            sharing,
+            stateless,
+            timeouts,
+            trust_annotations,
+            traits,
+            tools,
+        };
+        Ok((definition, secrets))
+    }
+
+    fn command(&self, words: &[Private], secrets: &mut Secrets) -> Result<Command, Error> {
+        let (program, rest) = words.split_first().ok_or(Error::NoProgram)?;
+        let program = program.checked("the program")?;
+        if program.trim().is_empty() {
+            return Err(Error::NoProgram);
+        }
+
+        let mut args = Vec::new();
+        let mut flag = "";
+        for (word, position) in rest.iter().zip(1..) {
+            let text = word.checked(&format!("argument {position}"))?;
+            args.push(Template::lift(flag, text, &format!("arg:{position}"), secrets));
+            flag = if text.starts_with('-') && !text.contains('=') { text } else { "" };
+        }
+
+        let mut env = BTreeMap::new();
+        for (name, value) in &self.env {
+            env.insert(name.parse::<VariableName>()?, Template::secret(name));
+            secrets.insert(name.clone(), value.checked(name)?.into());
+        }
+
+        let mut inherited = BTreeMap::new();
+        for (name, value) in self.inherited.iter().flatten() {
+            let template =
+                Template::lift(name, value.checked(name)?, &format!("shell:{name}"), secrets);
+            inherited.insert(name.parse()?, template);
+        }
+        Ok(Command {
+            program: program.into(),
+            args,
+            env,
+            inherited,
+            working_dir: self.working_dir.clone(),
+        })
+    }
+}
+
+/// Text that may hold a secret.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(from = "String")]
+struct Private(SecretString);
+
+impl Private {
+    fn checked(&self, place: &str) -> Result<&str, Error> {
+        let text = self.0.expose_secret();
+        if text.contains('\0') { Err(Error::Nul { place: place.to_owned() }) } else { Ok(text) }
+    }
+}
+
+impl From<String> for Private {
+    fn from(text: String) -> Self {
+        Self(text.into())
+    }
+}
+
+impl Serialize for Private {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.0.expose_secret())
+    }
+}

@@ -1,0 +1,37 @@
+//! What can be wrong with a definition.
+
+use crate::ConnectorName;
+
+/// What is wrong with a definition. No message holds a secret.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The name could not be part of a tool's name.
+    #[error(
+        "{name:?} cannot name a connector: use up to {} letters, digits, `-` and single `_`, \
+         with a letter or digit at each end, such as `{suggestion}`",
+        ConnectorName::MAX_LENGTH
+    )]
+    ConnectorName {
+        /// What was given.
+        name: String,
+        /// The nearest valid name.
+        suggestion: String,
+    },
+    /// The name could not be an environment variable's. It is not repeated, since a misplaced
+    /// secret is the usual cause.
+    #[error("a variable's name must be letters, digits, `_`, `.` and `-`, as in API_KEY=value")]
+    VariableName,
+    /// The command has no program.
+    #[error("the command is empty; name the program that starts the server")]
+    NoProgram,
+    /// An argument or a value holds a character that no program can be given.
+    #[error("{place} holds a NUL character, which cannot be passed to a program; remove it")]
+    Nul {
+        /// The argument or variable.
+        place: String,
+    },
+    /// A template names a secret that was not supplied.
+    #[error("the secret {0} has no value")]
+    MissingSecret(String),
+}

@@ -1,0 +1,5 @@
+//! Definitions, through the public API.
+#![cfg(test)]
+
+mod drafts;
+mod names;
