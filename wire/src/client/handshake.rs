@@ -1,0 +1,120 @@
+//! Finds a server's era, and agrees on a version (2026-07-28, stdio, "Backward Compatibility").
+
+use std::time::Duration;
+
+use rmcp::model::{
+    ClientCapabilities, ErrorCode, InitializeRequestParams, ProtocolVersion, RequestMetaObject,
+    ServerCapabilities, SubscriptionFilter, SubscriptionsListenRequestParams,
+};
+use tokio::time::{sleep, timeout};
+
+use super::ClientError;
+use super::connection::Connection;
+use crate::protocol::{DISCOVER, INITIALIZE, INITIALIZED, LISTEN, PING, identity};
+use crate::{Era, Frame, Object};
+
+/// How long a server that is known to be running gets to answer `server/discover`.
+const PROMPTLY: Duration = Duration::from_secs(1);
+/// How long a server that answers nothing at all is assumed to be starting.
+const STILL_STARTING: Duration = Duration::from_secs(30);
+
+pub(super) struct Agreement {
+    pub(super) era: Era,
+    /// What each request carries in `_meta`.
+    pub(super) meta: Object,
+}
+
+pub(super) async fn agree(
+    connection: &Connection,
+    try_first: Era,
+) -> Result<Agreement, ClientError> {
+    let meta = Object::model(&RequestMetaObject::with_client_context(
+        ProtocolVersion::V_2026_07_28,
+        identity(),
+        ClientCapabilities::default(),
+    ));
+    if try_first == Era::Legacy {
+        match initialize(connection).await {
+            // It may have been upgraded since.
+            Err(ClientError::Rpc(_)) => {}
+            agreed => return agreed,
+        }
+    }
+    let mut probe = connection.ask(DISCOVER, Object::default(), &meta)?;
+    let discovered = tokio::select! {
+        answer = probe.wait() => answer,
+        () = ignores_probes(connection, &meta) => match initialize(connection).await {
+            // A modern server that was very slow to start has answered both by now.
+            Err(refusal @ ClientError::Rpc(_)) => timeout(PROMPTLY, probe.wait()).await.or(Err(refusal))?,
+            agreed => return agreed,
+        },
+    };
+    let modern = ProtocolVersion::V_2026_07_28;
+    let offered: Vec<ProtocolVersion> = match discovered {
+        Ok(result) => {
+            let offered: Vec<_> = result.field("supportedVersions").unwrap_or_default();
+            if offered.contains(&modern) {
+                listen(connection, &result, &meta)?;
+                return Ok(Agreement { era: Era::Modern, meta });
+            }
+            offered
+        }
+        Err(ClientError::Rpc(error)) if error.code() == ErrorCode::UNSUPPORTED_PROTOCOL_VERSION => {
+            let data = Object::parse(error.json())
+                .ok()
+                .and_then(|error| Object::parse(error.get("data")?).ok());
+            data.and_then(|data| data.field("supported")).unwrap_or_default()
+        }
+        Err(ClientError::Rpc(_) | ClientError::Malformed(_)) => Vec::new(),
+        Err(error) => return Err(error),
+    };
+    if offered.is_empty() || offered.iter().any(is_legacy) {
+        return initialize(connection).await;
+    }
+    let offered: Vec<_> = offered.iter().map(ProtocolVersion::as_str).collect();
+    Err(ClientError::Version(offered.join(", ")))
+}
+
+/// Ends once silence means a legacy server and not a slow start. Any answer to a later `ping`, an
+/// error too, shows that the server is reading and chose to ignore the probe.
+async fn ignores_probes(connection: &Connection, meta: &Object) {
+    sleep(PROMPTLY).await;
+    if let Ok(mut ping) = connection.ask(PING, Object::default(), meta) {
+        let _any_answer = timeout(STILL_STARTING, ping.wait()).await;
+    }
+    sleep(PROMPTLY).await;
+}
+
+async fn initialize(connection: &Connection) -> Result<Agreement, ClientError> {
+    let hello = InitializeRequestParams::new(ClientCapabilities::default(), identity())
+        .with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE);
+    let meta = Object::default();
+    let result = connection.ask(INITIALIZE, Object::model(&hello), &meta)?.wait().await?;
+    match result.field::<ProtocolVersion>("protocolVersion") {
+        Some(version) if is_legacy(&version) => {
+            connection.send(Frame::notification(INITIALIZED, &Object::default()))?;
+            Ok(Agreement { era: Era::Legacy, meta })
+        }
+        Some(version) => Err(ClientError::Version(version.to_string())),
+        None => Err(ClientError::Malformed("it names no protocol version".to_owned())),
+    }
+}
+
+/// A modern server reports changes only to a subscriber. The request stays open, and only its
+/// notifications matter.
+fn listen(connection: &Connection, discovered: &Object, meta: &Object) -> Result<(), ClientError> {
+    let capabilities: ServerCapabilities = discovered.field("capabilities").unwrap_or_default();
+    if capabilities.tools.is_some_and(|tools| tools.list_changed == Some(true)) {
+        let filter = SubscriptionFilter::builder().tools_list_changed().build();
+        connection.ask(
+            LISTEN,
+            Object::model(&SubscriptionsListenRequestParams::new(filter)),
+            meta,
+        )?;
+    }
+    Ok(())
+}
+
+fn is_legacy(version: &ProtocolVersion) -> bool {
+    version.has_initialize() && ProtocolVersion::KNOWN_VERSIONS.contains(version)
+}

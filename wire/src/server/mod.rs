@@ -1,0 +1,100 @@
+//! The side that answers a client.
+
+mod lifecycle;
+mod session;
+
+use std::io;
+use std::pin::pin;
+
+use futures::future::Abortable;
+use futures::stream::{self, FuturesUnordered};
+use futures::{Stream, StreamExt};
+use tokio::sync::mpsc;
+
+use self::session::{Accepted, Action, Session};
+use crate::message::Message;
+use crate::transport::drain;
+use crate::{
+    Frame, Incoming, Json, ReadError, RpcError, ToolCall, ToolDefinition, ToolResult, Transport,
+    limits,
+};
+
+/// The tools that [`serve`] offers.
+pub trait Service: Send + Sync {
+    /// The tools to list now.
+    fn list_tools(&self) -> Vec<ToolDefinition>;
+
+    /// Runs a tool. The future is dropped if the client cancels or goes away. A failure that the
+    /// model should read is a [`ToolResult::error`]; an unknown name is an [`RpcError`].
+    fn call_tool(
+        &self,
+        name: &str,
+        call: ToolCall,
+    ) -> impl Future<Output = Result<ToolResult, RpcError>> + Send;
+
+    /// Yields whenever the list changes.
+    fn tool_changes(&self) -> impl Stream<Item = ()> + Send {
+        stream::pending()
+    }
+}
+
+/// Answers one client of either era, until it closes its side and its last call has ended.
+///
+/// Calls run at the same time, within the returned future: nothing is spawned.
+pub async fn serve(transport: impl Transport, service: impl Service) -> io::Result<()> {
+    let (incoming, outgoing) = Box::new(transport).split();
+    let (outbox, queue) = mpsc::channel(limits::CALLS_PER_CLIENT);
+    tokio::try_join!(biased; answer(incoming, outbox, &service), drain(queue, outgoing)).map(|_| ())
+}
+
+async fn answer(
+    mut incoming: Incoming,
+    outbox: mpsc::Sender<Frame>,
+    service: &impl Service,
+) -> io::Result<()> {
+    let mut session = Session::new(&outbox);
+    let mut changes = pin!(service.tool_changes().fuse());
+    let mut calls = FuturesUnordered::new();
+    let mut reading = true;
+    while reading || !calls.is_empty() {
+        let action = tokio::select! {
+            biased;
+            Some(ended) = calls.next(), if !calls.is_empty() => match ended {
+                Ok((id, reply)) => session.finish(&id, reply),
+                Err(futures::future::Aborted) => Action::Nothing,
+            },
+            Some(()) = changes.next() => session.announce_change(),
+            line = incoming.next(), if reading => match line {
+                Some(Ok(line)) => session.receive(Message::read(&line), service),
+                Some(Err(ReadError::Io(error))) => return Err(error),
+                Some(Err(too_large)) => Action::refuse(&Json::NULL, &RpcError::invalid_request(too_large.to_string())),
+                None => {
+                    reading = false;
+                    Action::Nothing
+                }
+            },
+        };
+        // Waiting for room stops the reading too, which is how a client that does not read is held
+        // back. The writer's own error is what reports a closed queue.
+        match action {
+            Action::Nothing => tokio::task::coop::consume_budget().await,
+            Action::Send(frame) => drop(outbox.send(frame).await),
+            Action::SendAll(frames) => {
+                for frame in frames {
+                    drop(outbox.send(frame).await);
+                }
+            }
+            Action::Call(accepted, abort) => {
+                calls.push(Abortable::new(call(accepted, service), abort));
+            }
+        }
+    }
+    Ok(())
+}
+
+async fn call(accepted: Accepted, service: &impl Service) -> (Json, Frame) {
+    let Accepted { id, era, name, call } = accepted;
+    let outcome = service.call_tool(&name, call).await.map(|result| result.for_era(era));
+    let reply = Frame::reply(&id, outcome.as_ref());
+    (id, reply)
+}
