@@ -60,6 +60,11 @@ impl Definition {
 }
 
 impl Draft {
+    /// The name, as it was typed.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
     /// Gives the program a variable. Its value is kept as a secret.
     pub fn env(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.env.insert(name.into(), value.into().into());

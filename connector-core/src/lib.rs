@@ -1,1 +1,63 @@
 //! The hub that governs an agent's calls to MCP servers.
+//!
+//! A [`Hub`] holds connectors, their secrets and the grants on them. An agent works through a
+//! [`Run`], which lists only what is granted, decides every call and records it.
+//!
+//! ```
+//! use ferrule_connector_core::{Agent, Approval, Audience, Definition, Grant, Hub};
+//! use serde_json::json;
+//!
+//! # async fn example() -> Result<(), Box<dyn std::error::Error>> {
+//! let hub = Hub::open("state").await?;
+//! let package = "@modelcontextprotocol/server-memory@2026.8.31";
+//! hub.add(Definition::command("memory", "npx", ["-y", package])).await?;
+//!
+//! let grant = Grant::to(Audience::PERSONAL).on("memory").tools(["read_graph"]);
+//! hub.grant(grant.approval(Approval::Auto)).await?;
+//!
+//! let run = hub.run(Agent::new("assistant", Audience::PERSONAL));
+//! let result = run.call("mcp__memory__read_graph", json!({})).await?;
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! A host with many users gives each a [`Tenant`]. [`Hub::builder`] takes other parts in place of
+//! the defaults: a [`Store`], an [`AuditSink`], a [`Clock`], a launcher, and where secrets and
+//! their key are kept. Code of the host's own becomes a connector through [`Connector`].
+
+pub mod audit;
+mod builder;
+mod clock;
+mod connector;
+mod digest;
+mod error;
+mod hub;
+mod inventory;
+pub mod limits;
+mod mask;
+mod run;
+mod state;
+pub mod store;
+mod supervisor;
+mod tenant;
+
+pub use ferrule_catalog::{self as catalog, ConnectorName, Definition, Draft};
+pub use ferrule_grants::{
+    self as grants, Agent, AgentName, Approval, Audience, Grant, Level, Pattern, Subject,
+};
+pub use ferrule_isolation as isolation;
+pub use ferrule_vault as vault;
+pub use ferrule_wire::{self as wire, Json, ToolCall, ToolDefinition, ToolResult};
+
+pub use self::audit::AuditSink;
+pub use self::builder::HubBuilder;
+pub use self::clock::{Clock, SystemClock};
+#[cfg(feature = "handler")]
+pub use self::connector::Handler;
+pub use self::connector::{Connector, Context};
+pub use self::error::{BoxError, Error, Unknown};
+pub use self::hub::Hub;
+pub use self::run::{CallError, Cause, Identity, Run, Verdict};
+pub use self::store::Store;
+pub use self::supervisor::{Failure, Output, Status};
+pub use self::tenant::{ConnectorInfo, Explanation, GrantEdit, Tenant, ToolInfo};

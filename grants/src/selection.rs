@@ -25,6 +25,11 @@ impl Selection {
         self.denied.matches(name)
     }
 
+    /// Whether `name` itself is allowed or denied, and not just through a wildcard.
+    pub fn mentions(&self, name: &str) -> bool {
+        self.allowed.names.contains(name) || self.denied.names.contains(name)
+    }
+
     /// Allows what fits `pattern`, and lifts a denial of that same pattern.
     pub fn allow(&mut self, pattern: Pattern) {
         self.denied.remove(&pattern);

@@ -1,0 +1,149 @@
+//! Puts a hub together from its parts.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::path::{self, Path, PathBuf};
+use std::sync::Arc;
+
+use ferrule_grants::Audience;
+use ferrule_isolation::{Environment, Launcher, ProcessLauncher};
+use ferrule_vault::{KeyFile, KeySource, SecretStore, SledSecrets, Vault};
+
+use crate::audit::{Audit, AuditFile};
+use crate::hub::Parts;
+use crate::store::SledStore;
+use crate::supervisor::Homes;
+use crate::{AuditSink, Clock, Error, Hub, Store, SystemClock};
+
+/// The master key's file, in the state folder.
+pub(crate) const KEY_FILE: &str = "master.key";
+
+/// Takes the parts of a [`Hub`]. Whatever is not given lives in the state folder, and nothing is
+/// read from the process's environment.
+#[must_use]
+pub struct HubBuilder {
+    folder: PathBuf,
+    store: Option<Arc<dyn Store>>,
+    secret_store: Option<Arc<dyn SecretStore>>,
+    key_sources: Option<Vec<Arc<dyn KeySource>>>,
+    audit: Option<Arc<dyn AuditSink>>,
+    launcher: Arc<dyn Launcher>,
+    clock: Arc<dyn Clock>,
+    environment: Environment,
+    working_dir: Option<PathBuf>,
+    audiences: BTreeSet<Audience>,
+    max_message: usize,
+}
+
+impl HubBuilder {
+    pub(crate) fn new(folder: &Path) -> Self {
+        Self {
+            folder: folder.to_owned(),
+            store: None,
+            secret_store: None,
+            key_sources: None,
+            audit: None,
+            launcher: Arc::new(ProcessLauncher::default()),
+            clock: Arc::new(SystemClock),
+            environment: Environment::default(),
+            working_dir: None,
+            audiences: Audience::BUILT_IN.into(),
+            max_message: ferrule_wire::limits::MESSAGE_BYTES,
+        }
+    }
+
+    /// Where connectors, grants and agents are kept.
+    pub fn store(self, store: Arc<dyn Store>) -> Self {
+        Self { store: Some(store), ..self }
+    }
+
+    /// Where sealed secrets are kept.
+    pub fn secret_store(self, store: Arc<dyn SecretStore>) -> Self {
+        Self { secret_store: Some(store), ..self }
+    }
+
+    /// Where the master key may be, in order of preference. The default is a file in the folder.
+    pub fn key_sources(self, sources: Vec<Arc<dyn KeySource>>) -> Self {
+        Self { key_sources: Some(sources), ..self }
+    }
+
+    /// Where audit records go.
+    pub fn audit(self, sink: Arc<dyn AuditSink>) -> Self {
+        Self { audit: Some(sink), ..self }
+    }
+
+    /// What starts local connectors.
+    pub fn launcher(self, launcher: Arc<dyn Launcher>) -> Self {
+        Self { launcher, ..self }
+    }
+
+    /// What tells the time.
+    pub fn clock(self, clock: Arc<dyn Clock>) -> Self {
+        Self { clock, ..self }
+    }
+
+    /// The variables, `PATH` among them, and the working folder that a new connector records if its
+    /// draft has none. By default there are none, and programs need absolute paths.
+    pub fn environment(self, environment: Environment, working_dir: Option<PathBuf>) -> Self {
+        Self { environment, working_dir, ..self }
+    }
+
+    /// Adds an audience to the built-in three.
+    pub fn audience(mut self, audience: impl Into<Audience>) -> Self {
+        self.audiences.insert(audience.into());
+        self
+    }
+
+    /// The size of the largest message to or from a program, in bytes. The default is 64 MiB.
+    pub fn max_message(self, max_message: usize) -> Self {
+        Self { max_message, ..self }
+    }
+
+    /// Opens the state, or makes it. It starts no connector. After a wrong key, damage or a newer
+    /// format, what is stored is unchanged.
+    pub async fn open(self) -> Result<Hub, Error> {
+        let Self { launcher, clock, environment, working_dir, audiences, max_message, .. } = self;
+        let folder = path::absolute(&self.folder).map_err(Error::folder(&self.folder))?;
+        let created =
+            tokio::fs::DirBuilder::new().recursive(true).mode(0o700).create(&folder).await;
+        created.map_err(Error::folder(&folder))?;
+
+        let secret_store = match self.secret_store {
+            Some(store) => store,
+            None => Arc::new(SledSecrets::open(folder.join("vault")).await?),
+        };
+        let key_file = || vec![Arc::new(KeyFile::new(folder.join(KEY_FILE))) as _];
+        let vault = Vault::open(secret_store, self.key_sources.unwrap_or_else(key_file)).await?;
+        let store = match self.store {
+            Some(store) => store,
+            None => Arc::new(SledStore::open(folder.join("store")).await?),
+        };
+        let rows = store.load().await.map_err(Error::Store)?;
+        let audit = Audit::new(if let Some(sink) = self.audit {
+            sink
+        } else {
+            let path = folder.join("audit");
+            Arc::new(AuditFile::open(&path).map_err(Error::folder(path))?)
+        });
+        let homes = Homes::open(folder.join("homes")).await?;
+        let parts = Parts {
+            store,
+            vault,
+            audit,
+            launcher,
+            clock,
+            homes,
+            environment,
+            working_dir,
+            audiences,
+            max_message,
+        };
+        Hub::load(parts, rows)
+    }
+}
+
+impl fmt::Debug for HubBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("HubBuilder").field("folder", &self.folder).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,155 @@
+//! How managing a hub fails. How a call fails is [`CallError`](crate::CallError).
+
+use std::path::PathBuf;
+use std::{fmt, io};
+
+use ferrule_catalog::ConnectorName;
+use ferrule_grants::{AgentName, Subject};
+use serde::{Deserialize, Serialize};
+
+use crate::{Failure, limits};
+
+/// An error from a host's own implementation of a trait.
+pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
+
+/// Why the hub could not do what the operator or the host asked. No message holds a secret.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    // The request is at fault, and nothing was changed.
+    /// Something was named that does not exist.
+    #[error(transparent)]
+    Unknown(#[from] Unknown),
+    /// The definition is not valid.
+    #[error(transparent)]
+    Definition(#[from] ferrule_catalog::Error),
+    /// The definition's program cannot be run.
+    #[error(transparent)]
+    Program(#[from] ferrule_isolation::ResolveError),
+    /// The name is taken.
+    #[error("a connector named `{0}` already exists")]
+    ConnectorExists(ConnectorName),
+    /// The name is taken.
+    #[error("an agent named `{0}` already exists")]
+    AgentExists(AgentName),
+    /// The name of an agent or a team is missing or not valid.
+    #[error("{0:?} cannot name an agent or a team: use 1 to {max} letters, digits and `-_.@`", max = limits::NAME_LENGTH)]
+    Name(String),
+    /// The subject has no grant of its own.
+    #[error("{subject} has no grant on `{connector}`")]
+    NoGrant {
+        /// The connector.
+        connector: ConnectorName,
+        /// The subject.
+        subject: Subject,
+    },
+    /// The secret is part of an argument or an inherited variable.
+    #[error(
+        "the command of `{connector}` needs the secret {name}; set a new value, or remove the connector"
+    )]
+    SecretInUse {
+        /// The connector.
+        connector: ConnectorName,
+        /// The secret.
+        name: String,
+    },
+    /// No program could be given this value.
+    #[error("a secret must be under {} KiB and hold no NUL character", limits::SECRET_BYTES >> 10)]
+    SecretValue,
+    /// The connector is disabled.
+    #[error("`{0}` is disabled")]
+    Disabled(ConnectorName),
+    /// The connector's tools have never been listed.
+    #[error("the tools of `{0}` are not known, because it has never connected")]
+    Undiscovered(ConnectorName),
+
+    // The connector is at fault.
+    /// The connector is stored, but did not start.
+    #[error("`{connector}` could not connect: {failure:#}")]
+    Connect {
+        /// The connector.
+        connector: ConnectorName,
+        /// What happened.
+        failure: Failure,
+    },
+
+    // The machine is at fault.
+    /// The vault failed.
+    #[error(transparent)]
+    Vault(#[from] ferrule_vault::Error),
+    /// The store failed.
+    #[error(transparent)]
+    Store(BoxError),
+    /// The store holds a row that cannot be read.
+    #[error("the store's row `{key}` is damaged ({cause}); restore the state folder from a backup")]
+    Damaged {
+        /// The row's key.
+        key: String,
+        /// What is wrong with it.
+        cause: String,
+    },
+    /// The change was made, and its audit record was not.
+    #[error("the change was made, but the audit log could not record it: {0}")]
+    Audit(io::Error),
+    /// A folder of the hub's cannot be used.
+    #[error("cannot use {}: {cause}", path.display())]
+    Folder {
+        /// The folder.
+        path: PathBuf,
+        /// What the system reported.
+        cause: io::Error,
+    },
+}
+
+impl Error {
+    /// Whether another hub has the state open.
+    pub fn is_in_use(&self) -> bool {
+        use ferrule_vault::disk::Error::InUse;
+        match self {
+            Self::Vault(error) => matches!(error, ferrule_vault::Error::Disk(InUse { .. })),
+            Self::Store(error) => matches!(error.downcast_ref(), Some(InUse { .. })),
+            _ => false,
+        }
+    }
+
+    pub(crate) fn folder(path: impl Into<PathBuf>) -> impl FnOnce(io::Error) -> Self {
+        |cause| Self::Folder { path: path.into(), cause }
+    }
+}
+
+/// A name that nothing has, and the nearest that something has.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Unknown {
+    /// What was looked for: `connector`, `tool`, `agent`, `audience` or `secret`.
+    pub kind: String,
+    /// The name.
+    pub name: String,
+    /// What may have been meant.
+    pub suggestion: Option<String>,
+}
+
+impl Unknown {
+    pub(crate) fn new<'a>(
+        kind: &str,
+        name: &str,
+        known: impl IntoIterator<Item = &'a str>,
+    ) -> Self {
+        /// The score from which clap suggests a flag.
+        const SIMILAR: f64 = 0.7;
+        let name = format!("{name:.100}");
+        let scored = known
+            .into_iter()
+            .map(|known| (strsim::jaro(&name.to_lowercase(), &known.to_lowercase()), known));
+        let nearest =
+            scored.filter(|(score, _)| *score > SIMILAR).max_by(|a, b| a.0.total_cmp(&b.0));
+        Self { kind: kind.to_owned(), suggestion: nearest.map(|(_, known)| known.to_owned()), name }
+    }
+}
+
+impl fmt::Display for Unknown {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "there is no {} named `{}`", self.kind, self.name)?;
+        self.suggestion.iter().try_for_each(|meant| write!(f, "; did you mean `{meant}`?"))
+    }
+}

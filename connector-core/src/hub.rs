@@ -1,0 +1,130 @@
+//! The hub, and what its tenants share.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Deref;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{env, fmt};
+
+use ferrule_grants::Audience;
+use ferrule_isolation::{Environment, Launcher};
+use ferrule_vault::{
+    ExposeSecret, MASTER_KEY_VARIABLE, MasterKey, SecretString, Vault, default_key_sources,
+};
+use futures::future::join_all;
+use parking_lot::Mutex;
+
+use crate::audit::{Audit, Change};
+use crate::builder::KEY_FILE;
+use crate::state::{Record, Snapshot, Update};
+use crate::store::Row;
+use crate::supervisor::Homes;
+use crate::{Clock, Error, HubBuilder, Store, Tenant};
+
+/// Connectors, secrets, grants and processes, for any number of tenants.
+///
+/// It dereferences to the default [`Tenant`], which is all that a host with one user needs. Clones
+/// share everything. When the last clone, tenant and run are dropped, every connector is stopped.
+#[derive(Clone)]
+pub struct Hub {
+    default: Tenant,
+    tenants: Arc<Mutex<BTreeMap<String, Tenant>>>,
+}
+
+/// What the builder was given.
+pub(crate) struct Parts {
+    pub(crate) store: Arc<dyn Store>,
+    pub(crate) vault: Vault,
+    pub(crate) audit: Audit,
+    pub(crate) launcher: Arc<dyn Launcher>,
+    pub(crate) clock: Arc<dyn Clock>,
+    pub(crate) homes: Homes,
+    pub(crate) environment: Environment,
+    pub(crate) working_dir: Option<PathBuf>,
+    pub(crate) audiences: BTreeSet<Audience>,
+    pub(crate) max_message: usize,
+}
+
+impl Hub {
+    /// The id of the tenant that the hub dereferences to, and that the CLI uses.
+    pub const DEFAULT_TENANT: &str = "";
+
+    /// Opens the state in `folder`, or makes it, with settings from the process's environment.
+    ///
+    /// The master key comes from `FERRULE_MASTER_KEY`, else the keychain (with that feature), else
+    /// a file in the folder. New connectors record the allowlisted variables and the working folder.
+    pub async fn open(folder: impl AsRef<Path>) -> Result<Self, Error> {
+        let given = env::var_os(MASTER_KEY_VARIABLE).filter(|key| !key.is_empty());
+        let given = given.map(|key| SecretString::from(key.to_string_lossy().into_owned()));
+        let given = given.map(|key| key.expose_secret().parse::<MasterKey>()).transpose()?;
+        Self::builder(&folder)
+            .key_sources(default_key_sources(&folder.as_ref().join(KEY_FILE), given))
+            .environment(Environment::inherit(env::vars_os()), env::current_dir().ok())
+            .open()
+            .await
+    }
+
+    /// Starts a hub whose parts are given one by one. Private homes always go in `folder`.
+    pub fn builder(folder: impl AsRef<Path>) -> HubBuilder {
+        HubBuilder::new(folder.as_ref())
+    }
+
+    /// The tenant `id`, which is empty until something is added to it. Any text is an id.
+    pub fn tenant(&self, id: &str) -> Tenant {
+        let new = || Tenant::new(id, self.parts().clone(), Snapshot::default());
+        self.tenants.lock().entry(id.to_owned()).or_insert_with(new).clone()
+    }
+
+    /// Where the master key is: `environment`, `keychain`, `file`, or a host's own source.
+    pub fn key_source(&self) -> String {
+        self.parts().vault.key_source()
+    }
+
+    /// Seals every tenant's secrets under a new master key, and says how many there are. Without
+    /// `new`, one is generated. After a crash, the vault opens whole under one key or the other.
+    pub async fn rotate_key(&self, new: Option<MasterKey>) -> Result<usize, Error> {
+        let secrets = self.parts().vault.rotate_key(new).await?;
+        self.record_change(&Change::KeyRotated { secrets })?;
+        Ok(secrets)
+    }
+
+    /// Stops every connector of every tenant for good, and waits until nothing is left running.
+    pub async fn shutdown(&self) {
+        let snapshots: Vec<_> = self.tenants.lock().values().map(Tenant::snapshot).collect();
+        let entries = snapshots.iter().flat_map(|snapshot| snapshot.connectors.values());
+        join_all(entries.map(|entry| entry.supervisor.retire())).await;
+    }
+
+    pub(crate) fn load(parts: Parts, rows: Vec<Row>) -> Result<Self, Error> {
+        let records = rows.into_iter().map(|row| Ok((Record::read(&row)?, row.tenant)));
+        let mut records = records.collect::<Result<Vec<_>, Error>>()?;
+        records.sort_by_cached_key(|(record, _)| record.key());
+        let mut snapshots = BTreeMap::<_, Snapshot>::new();
+        for (record, tenant) in records {
+            snapshots.entry(tenant).or_default().apply(Update::Put(record));
+        }
+
+        let parts = Arc::new(parts);
+        let default = snapshots.remove(Self::DEFAULT_TENANT).unwrap_or_default();
+        let default = Tenant::new(Self::DEFAULT_TENANT, parts.clone(), default);
+        let others =
+            snapshots.into_iter().map(|(id, snapshot)| Tenant::new(&id, parts.clone(), snapshot));
+        let tenants =
+            others.chain([default.clone()]).map(|tenant| (tenant.id().to_owned(), tenant));
+        Ok(Self { tenants: Arc::new(Mutex::new(tenants.collect())), default })
+    }
+}
+
+impl Deref for Hub {
+    type Target = Tenant;
+
+    fn deref(&self) -> &Tenant {
+        &self.default
+    }
+}
+
+impl fmt::Debug for Hub {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Hub").finish_non_exhaustive()
+    }
+}

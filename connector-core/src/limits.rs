@@ -1,0 +1,45 @@
+//! Every bound that the hub sets. Those on messages are in [`wire::limits`](crate::wire::limits).
+
+use std::time::Duration;
+
+/// The characters in a tool's name as an agent sees it: the most that model vendors accept.
+pub const ALIAS_LENGTH: usize = 64;
+
+/// The characters in the name of an agent or a team.
+pub const NAME_LENGTH: usize = 64;
+
+/// The bytes in a secret. Linux passes no longer variable to a program.
+pub const SECRET_BYTES: usize = 128 << 10;
+
+/// The bytes kept of one process's standard error.
+pub const STDERR_BYTES: usize = 64 << 10;
+
+/// The bytes kept of what one process wrote to its standard output that was not JSON-RPC.
+pub const NOISE_BYTES: usize = 8 << 10;
+
+/// The processes of one connector whose output is kept.
+pub const OUTPUTS: usize = 4;
+
+/// The bytes of standard error that a failure quotes.
+pub const LAST_WORDS_BYTES: usize = 2 << 10;
+
+/// The wait before the first restart. It doubles with each failure in a row.
+pub const FIRST_BACKOFF: Duration = Duration::from_millis(100);
+
+/// The longest wait before a restart.
+pub const MAX_BACKOFF: Duration = Duration::from_secs(30);
+
+/// The longest that a call waits out a backoff. Past it, the call fails at once.
+pub const CALL_WAITS_FOR_BACKOFF: Duration = Duration::from_secs(2);
+
+/// The crashes in a row after which a connector is restarted only when it is called.
+pub const EAGER_RESTARTS: u32 = 5;
+
+/// How long a process must run for its earlier failures to be forgotten.
+pub const STABLE_AFTER: Duration = Duration::from_mins(1);
+
+/// The shortest time between two readings of one process's tool list.
+pub const RELIST_INTERVAL: Duration = Duration::from_millis(250);
+
+/// The starts that one call waits for, when each process stops before it can be called.
+pub const STARTS_PER_CALL: usize = 3;

@@ -1,0 +1,78 @@
+//! A run as an MCP server.
+
+use std::io;
+
+use ferrule_wire::model::{CallToolResult, ContentBlock, ErrorData, MetaObject};
+use ferrule_wire::{Lines, RpcError, Service, ToolCall, ToolDefinition, ToolResult};
+use futures::Stream;
+use tokio::io::{AsyncRead, AsyncWrite, DuplexStream};
+
+use super::{CallError, Run};
+use crate::connector::DUPLEX_BYTES;
+
+impl Run {
+    /// Serves the run to an MCP client of either era, one message on each line, until the client
+    /// closes its side. The client is told when its tools change.
+    pub async fn serve(
+        self,
+        reader: impl AsyncRead + Send + 'static,
+        writer: impl AsyncWrite + Send + Unpin + 'static,
+    ) -> io::Result<()> {
+        let lines = Lines::new(reader, writer).max_message(self.tenant().max_message());
+        ferrule_wire::serve(lines, self).await
+    }
+
+    /// Serves the run on a new task, and returns the client's end: a transport for rmcp.
+    ///
+    /// ```
+    /// use ferrule_connector_core::{Audience, Hub};
+    /// use rmcp::ServiceExt;
+    ///
+    /// # #[tokio::main(flavor = "current_thread")]
+    /// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let state = tempfile::tempdir()?;
+    /// # let hub = Hub::builder(&state).open().await?;
+    /// let client = ().serve(hub.run(Audience::TEAM).into_transport()).await?;
+    /// assert!(client.list_all_tools().await?.is_empty());
+    /// # Ok(())
+    /// # }
+    /// ```
+    pub fn into_transport(self) -> DuplexStream {
+        let (near, far) = tokio::io::duplex(DUPLEX_BYTES);
+        let (reader, writer) = tokio::io::split(far);
+        tokio::spawn(self.serve(reader, writer));
+        near
+    }
+}
+
+impl Service for Run {
+    fn list_tools(&self) -> Vec<ToolDefinition> {
+        self.tools()
+    }
+
+    async fn call_tool(&self, name: &str, call: ToolCall) -> Result<ToolResult, RpcError> {
+        self.call_with(name, call).await.or_else(answer)
+    }
+
+    fn tool_changes(&self) -> impl Stream<Item = ()> + Send {
+        Self::tool_changes(self)
+    }
+}
+
+/// What the model can act on is a result; the rest is a protocol error (Tools, "Error Handling").
+fn answer(error: CallError) -> Result<ToolResult, RpcError> {
+    let text = error.to_string();
+    match error {
+        CallError::Server(error) => Err(error),
+        CallError::UnknownTool(_) | CallError::Invalid(_) => {
+            Err(ErrorData::invalid_params(text, None).into())
+        }
+        CallError::ApprovalRequired { id } => {
+            let meta = MetaObject(
+                [("ferrule/approvalRequired".to_owned(), id.into())].into_iter().collect(),
+            );
+            Ok(CallToolResult::error(vec![ContentBlock::text(text)]).with_meta(Some(meta)).into())
+        }
+        _ => Ok(ToolResult::error(text)),
+    }
+}

@@ -1,0 +1,119 @@
+//! What a process wrote besides the protocol.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::sync::SetOnce;
+
+use super::{Failure, Seat};
+use crate::limits;
+use crate::mask::Mask;
+
+/// The end of what one process wrote, with its connector's secrets masked.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Output {
+    /// When it started.
+    pub started: Timestamp,
+    /// Whom it served, such as `audience team`.
+    pub serving: String,
+    /// Its standard error.
+    pub stderr: String,
+    /// The lines on its standard output that were not JSON-RPC.
+    pub stdout: String,
+    /// How it ended, if it has.
+    pub ended: Option<String>,
+}
+
+/// Keeps raw bytes, and masks on reading: a secret may arrive in pieces.
+pub(super) struct Recorder {
+    started: Timestamp,
+    serving: String,
+    mask: Mask,
+    stderr: Mutex<Tail>,
+    stdout: Mutex<Tail>,
+    ended: SetOnce<String>,
+}
+
+impl Recorder {
+    pub(super) fn new(started: Timestamp, seat: &Seat, mask: Mask) -> Self {
+        let tail = |limit| {
+            Mutex::new(Tail { bytes: VecDeque::new(), limit: limit + mask.longest(), cut: false })
+        };
+        let (stderr, stdout) = (tail(limits::STDERR_BYTES), tail(limits::NOISE_BYTES));
+        Self { started, serving: seat.to_string(), mask, stderr, stdout, ended: SetOnce::new() }
+    }
+
+    /// Reads to the end, so that a full pipe never blocks the process.
+    pub(super) async fn drain(self: Arc<Self>, mut stderr: impl AsyncRead + Unpin) {
+        let mut buffer = vec![0; 8 << 10];
+        while let Ok(read @ 1..) = stderr.read(&mut buffer).await {
+            self.stderr.lock().push(buffer.split_at(read).0);
+        }
+    }
+
+    pub(super) fn noise(&self, line: &[u8]) {
+        let mut stdout = self.stdout.lock();
+        stdout.push(line);
+        stdout.push(b"\n");
+    }
+
+    /// Notes how the process ended, once all that it wrote has been read.
+    pub(super) fn end(&self, cause: &str) {
+        let _first_cause_stays = self.ended.set(cause.to_owned());
+    }
+
+    pub(super) async fn ended(&self) -> &str {
+        self.ended.wait().await
+    }
+
+    pub(super) fn failure(&self, cause: &str) -> Failure {
+        // A program that is no MCP server often prints its usage to standard output.
+        let text = Some(self.stderr.lock().text(&self.mask)).filter(|text| !text.trim().is_empty());
+        let text = text.unwrap_or_else(|| self.stdout.lock().text(&self.mask));
+        let last_words =
+            skip(&text, text.len().saturating_sub(limits::LAST_WORDS_BYTES)).trim().to_owned();
+        Failure { cause: format!("{:.1000}", self.mask.apply(cause)), last_words }
+    }
+
+    pub(super) fn output(&self) -> Output {
+        Output {
+            started: self.started,
+            serving: self.serving.clone(),
+            stderr: self.stderr.lock().text(&self.mask),
+            stdout: self.stdout.lock().text(&self.mask),
+            ended: self.ended.get().map(|cause| self.mask.apply(cause)),
+        }
+    }
+}
+
+/// The last bytes of a stream.
+struct Tail {
+    bytes: VecDeque<u8>,
+    limit: usize,
+    cut: bool,
+}
+
+impl Tail {
+    fn push(&mut self, new: &[u8]) {
+        let excess = (self.bytes.len() + new.len()).saturating_sub(self.limit);
+        let of_old = excess.min(self.bytes.len());
+        self.bytes.drain(..of_old);
+        self.bytes.extend(new.split_at(excess - of_old).1);
+        self.cut |= excess > 0;
+    }
+
+    fn text(&mut self, mask: &Mask) -> String {
+        let text = mask.apply(&String::from_utf8_lossy(self.bytes.make_contiguous()));
+        // The cut may have gone through a secret, whose rest no longer matches.
+        if self.cut { skip(&text, mask.longest()).to_owned() } else { text }
+    }
+}
+
+fn skip(text: &str, bytes: usize) -> &str {
+    text.split_at(text.ceil_char_boundary(bytes)).1
+}

@@ -1,0 +1,45 @@
+//! A connection that is ready for calls.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use ferrule_grants::Permit;
+use ferrule_wire::{Client, ClientError, Closed, ToolCall, ToolResult};
+
+use super::Failure;
+use super::output::Recorder;
+
+/// How long a failed call waits to learn how its process ended.
+const POST_MORTEM: Duration = Duration::from_millis(500);
+
+/// The client is private to the supervisor, so a [`Permit`] is the only way to a tool.
+pub(crate) struct Session {
+    pub(super) client: Client,
+    pub(super) pid: Option<u32>,
+    pub(super) recorder: Arc<Recorder>,
+    /// Set by each call, and cleared by the check for idleness.
+    pub(super) used: AtomicBool,
+}
+
+impl Session {
+    pub(crate) async fn dispatch(
+        &self,
+        permit: Permit<'_>,
+        call: ToolCall,
+    ) -> Result<ToolResult, ClientError> {
+        let result = self.client.call_tool(permit.name(), call).await;
+        self.used.store(true, Ordering::Relaxed);
+        result
+    }
+
+    /// Why a call failed, with the exit status and last words of a process that is gone.
+    pub(crate) async fn explain(&self, error: &ClientError) -> Failure {
+        if let ClientError::Lost(Closed::ByServer) | ClientError::Closed(Closed::ByServer) = error
+            && let Ok(cause) = tokio::time::timeout(POST_MORTEM, self.recorder.ended()).await
+        {
+            return self.recorder.failure(cause);
+        }
+        self.recorder.failure(&error.to_string())
+    }
+}

@@ -1,0 +1,311 @@
+//! The task that runs one seat's process: start, watch, stop, and again after a crash.
+
+use std::convert::Infallible;
+use std::future::pending;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use ferrule_catalog::{ConnectorName, Definition, Secrets};
+use ferrule_wire::{Client, ClientError, ClientOptions, Closed, Era};
+use tokio::sync::watch;
+use tokio::time::{Instant, sleep, sleep_until, timeout};
+use tokio_util::sync::CancellationToken;
+
+use super::launch::{Launched, Plan};
+use super::output::Recorder;
+use super::session::Session;
+use super::{Failure, Seat, Shared, homes};
+use crate::inventory::Discovery;
+use crate::mask::Mask;
+use crate::tenant::WeakTenant;
+use crate::{Tenant, limits};
+
+pub(super) enum Phase {
+    Starting,
+    Running(Arc<Session>),
+    Down(Backoff),
+    Stopped,
+}
+
+impl Phase {
+    pub(super) fn session(&self) -> Option<&Arc<Session>> {
+        match self {
+            Self::Running(session) if !session.client.is_closed() => Some(session),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Backoff {
+    pub(super) failure: Failure,
+    pub(super) retry_at: Instant,
+    failures: u32,
+}
+
+pub(super) struct Worker {
+    pub(super) tenant: WeakTenant,
+    pub(super) connector: ConnectorName,
+    pub(super) seat: Seat,
+    pub(super) home: PathBuf,
+    pub(super) shared: Arc<Shared>,
+    pub(super) phase: watch::Sender<Phase>,
+    pub(super) stop: CancellationToken,
+}
+
+/// What a process is started from.
+struct Setup {
+    definition: Arc<Definition>,
+    secrets: Secrets,
+    era: Era,
+}
+
+/// How one process's life ended.
+enum End {
+    Stopped,
+    /// It went away when asked which era it speaks.
+    DislikedProbe(Failure),
+    NeverStarted(Failure),
+    Crashed {
+        failure: Failure,
+        stable: bool,
+    },
+}
+
+impl Worker {
+    pub(super) async fn run(self, backoff: Option<Backoff>) {
+        if let Some(backoff) = self.keep_running(backoff).await {
+            self.phase.send_replace(Phase::Down(backoff));
+        } else {
+            self.phase.send_replace(Phase::Stopped);
+        }
+        if matches!(self.seat, Seat::Run(_))
+            && let Err(error) = homes::delete(&self.home).await
+        {
+            tracing::warn!(%error, "cannot delete a run's home");
+        }
+    }
+
+    /// Returns when the process is no longer wanted, or with the failure after which it is left down.
+    async fn keep_running(&self, mut backoff: Option<Backoff>) -> Option<Backoff> {
+        loop {
+            if let Some(backoff) = &backoff {
+                self.stop.run_until_cancelled(sleep_until(backoff.retry_at)).await?;
+            }
+            self.phase.send_replace(Phase::Starting);
+            let earlier = backoff.map_or(0, |backoff| backoff.failures);
+            let next = match self.attempt().await {
+                End::Stopped => return None,
+                End::NeverStarted(failure) | End::DislikedProbe(failure) => {
+                    return Some(self.back_off(failure, earlier));
+                }
+                End::Crashed { failure, stable } => {
+                    self.back_off(failure, if stable { 0 } else { earlier })
+                }
+            };
+            if next.failures > limits::EAGER_RESTARTS {
+                return Some(next);
+            }
+            self.phase.send_replace(Phase::Down(next.clone()));
+            backoff = Some(next);
+        }
+    }
+
+    fn back_off(&self, failure: Failure, earlier: u32) -> Backoff {
+        tracing::warn!(connector = %self.connector, seat = %self.seat, %failure, "a connector is down");
+        let wait = limits::FIRST_BACKOFF
+            .saturating_mul(2_u32.saturating_pow(earlier))
+            .min(limits::MAX_BACKOFF);
+        Backoff { failure, retry_at: Instant::now() + wait, failures: earlier.saturating_add(1) }
+    }
+
+    async fn attempt(&self) -> End {
+        let setup = match self.stop.run_until_cancelled(self.setup()).await {
+            Some(Ok(Some(setup))) => setup,
+            Some(Err(failure)) => return End::NeverStarted(failure),
+            Some(Ok(None)) | None => return End::Stopped,
+        };
+        match self.live(&setup, setup.era).await {
+            End::DislikedProbe(_) if setup.era == Era::Modern => {
+                self.live(&setup, Era::Legacy).await
+            }
+            end => end,
+        }
+    }
+
+    /// Reads the connector as it is now. One that is disabled or gone has no setup.
+    async fn setup(&self) -> Result<Option<Setup>, Failure> {
+        let tenant = self.tenant()?;
+        let snapshot = tenant.snapshot();
+        let Some(entry) = snapshot.connectors.get(&self.connector).filter(|entry| entry.enabled)
+        else {
+            return Ok(None);
+        };
+        Ok(Some(Setup {
+            definition: entry.definition.clone(),
+            secrets: tenant.secrets(&self.connector).await?,
+            era: entry.inventory.as_ref().map_or(Era::Modern, |inventory| inventory.era),
+        }))
+    }
+
+    /// Runs one process from its launch until nothing is left of it.
+    async fn live(&self, setup: &Setup, era: Era) -> End {
+        let recorder = match self.recorder(&setup.secrets) {
+            Ok(recorder) => recorder,
+            Err(failure) => return End::NeverStarted(failure),
+        };
+        let (mut launched, mut greeted, born) = (Launched::default(), false, Instant::now());
+        let life = async {
+            let limit = setup.definition.timeouts.start;
+            let start = async {
+                let client = self.connect(setup, era, &recorder, &mut launched).await?;
+                greeted = true;
+                self.relist(&client).await.map(|()| client)
+            };
+            let too_slow = |_| Failure::new(format!("it did not start within {limit:?}"));
+            let client = timeout(limit, start).await.map_err(too_slow)??;
+            let (pid, recorder) = (launched.pid(), recorder.clone());
+            self.watch(
+                Arc::new(Session { client, pid, recorder, used: true.into() }),
+                &setup.definition,
+            )
+            .await
+        };
+        let ended = self.stop.run_until_cancelled(life).await.unwrap_or(Ok(()));
+
+        let was_running = match &*self.phase.borrow() {
+            Phase::Running(session) => {
+                session.client.close();
+                true
+            }
+            _ => false,
+        };
+        let Err(problem) = ended else {
+            launched.stop().await;
+            recorder.end("it was stopped");
+            return End::Stopped;
+        };
+        let hung_up = matches!(problem, Problem::HungUp);
+        let cause = match problem {
+            Problem::HungUp => {
+                launched.exit().await.unwrap_or_else(|| Closed::ByServer.to_string())
+            }
+            Problem::Other(failure) => failure.cause,
+        };
+        launched.stop().await;
+        recorder.end(&cause);
+        let failure = recorder.failure(&cause);
+        if was_running {
+            End::Crashed { failure, stable: born.elapsed() >= limits::STABLE_AFTER }
+        } else if hung_up && !greeted {
+            End::DislikedProbe(failure)
+        } else {
+            End::NeverStarted(failure)
+        }
+    }
+
+    async fn connect(
+        &self,
+        setup: &Setup,
+        era: Era,
+        recorder: &Arc<Recorder>,
+        launched: &mut Launched,
+    ) -> Result<Client, Problem> {
+        let Setup { definition, secrets, .. } = setup;
+        let hosted = self.shared.hosted.lock().clone();
+        let plan = Plan { definition, secrets, home: &self.home, hosted, recorder };
+        let transport = launched.start(&self.tenant()?, plan).await?;
+        let (mut options, recorder) = (ClientOptions::default(), recorder.clone());
+        options.try_first = era;
+        options.call_idle = definition.timeouts.call_idle;
+        options.call_total = definition.timeouts.call_total;
+        options.on_noise = Arc::new(move |line| recorder.noise(line));
+        Ok(Client::connect(transport, options).await?)
+    }
+
+    /// Offers `session` for calls, until it fails or has been idle for long enough.
+    async fn watch(&self, session: Arc<Session>, definition: &Definition) -> Result<(), Problem> {
+        self.phase.send_replace(Phase::Running(session.clone()));
+        tokio::select! {
+            closed = session.client.closed() => Err(ClientError::Lost(closed).into()),
+            never = self.follow_changes(&session.client) => match never {},
+            () = self.until_idle(&session, definition) => Ok(()),
+        }
+    }
+
+    async fn follow_changes(&self, client: &Client) -> Infallible {
+        loop {
+            client.tools_changed().await;
+            if let Err(Problem::Other(_)) = self.relist(client).await {
+                tracing::warn!(connector = %self.connector, "cannot read a changed tool list; the last one stays");
+            }
+            sleep(limits::RELIST_INTERVAL).await;
+        }
+    }
+
+    async fn until_idle(&self, session: &Arc<Session>, definition: &Definition) {
+        if !definition.stateless {
+            return pending().await;
+        }
+        // Under the phase's lock, so that no call takes the session in between. The phase holds it
+        // once and the worker once; any other holder is a call.
+        let stop_if_idle = |phase: &mut Phase| {
+            let idle =
+                !session.used.swap(false, Ordering::Relaxed) && Arc::strong_count(session) == 2;
+            if idle {
+                self.stop.cancel();
+                *phase = Phase::Stopped;
+            }
+            idle
+        };
+        while !self.phase.send_if_modified(stop_if_idle) {
+            sleep(definition.timeouts.unused).await;
+        }
+    }
+
+    async fn relist(&self, client: &Client) -> Result<(), Problem> {
+        let list = client.list_tools().await?;
+        let discovery =
+            Discovery { era: client.era(), tools: list.tools, malformed: list.malformed };
+        Ok(self.tenant()?.discovered(&self.connector, discovery).await.map_err(Failure::from)?)
+    }
+
+    fn recorder(&self, secrets: &Secrets) -> Result<Arc<Recorder>, Failure> {
+        let recorder =
+            Arc::new(Recorder::new(self.tenant()?.now(), &self.seat, Mask::for_logs(secrets)?));
+        let mut outputs = self.shared.outputs.lock();
+        if outputs.len() == limits::OUTPUTS {
+            outputs.pop_front();
+        }
+        outputs.push_back(recorder.clone());
+        Ok(recorder)
+    }
+
+    fn tenant(&self) -> Result<Tenant, Failure> {
+        self.tenant.upgrade().ok_or_else(Failure::stopped)
+    }
+}
+
+/// What went wrong with a process, before its exit status and last words are known.
+enum Problem {
+    HungUp,
+    Other(Failure),
+}
+
+impl From<ClientError> for Problem {
+    fn from(error: ClientError) -> Self {
+        match error {
+            ClientError::Lost(Closed::ByServer) | ClientError::Closed(Closed::ByServer) => {
+                Self::HungUp
+            }
+            error => Self::Other(error.into()),
+        }
+    }
+}
+
+impl From<Failure> for Problem {
+    fn from(failure: Failure) -> Self {
+        Self::Other(failure)
+    }
+}

@@ -1,0 +1,110 @@
+//! Agents that the hub knows by name.
+
+use ferrule_grants::{Agent, AgentName, Subject};
+use ferrule_vault::{ExposeSecret, SecretString};
+
+use super::Tenant;
+use super::grants::delete_grant;
+use crate::audit::Change;
+use crate::digest::{Digest, random};
+use crate::state::{AgentRecord, Key, Record};
+use crate::{Error, Identity, limits};
+
+impl Tenant {
+    /// Registers an agent, and returns its token. Only a hash of that is kept.
+    pub async fn add_agent(&self, agent: Agent) -> Result<SecretString, Error> {
+        let name = self.check_agent(&agent)?;
+        let (token, hash) = new_token();
+        self.edit(|snapshot, edit| {
+            if snapshot.agents.contains_key(&name) {
+                return Err(Error::AgentExists(name));
+            }
+            edit.put(Record::Agent(name, AgentRecord { agent: agent.clone(), token: hash }))
+                .audit(Change::AgentAdded(agent));
+            Ok(token)
+        })
+        .await
+    }
+
+    /// Lets `change` set an agent's audience and teams, and returns the agent. Its open runs follow.
+    pub async fn edit_agent(
+        &self,
+        name: &AgentName,
+        change: impl FnOnce(&mut Agent),
+    ) -> Result<Agent, Error> {
+        self.edit(|snapshot, edit| {
+            let mut record = snapshot.agent(name)?.clone();
+            change(&mut record.agent);
+            record.agent.name = Some(name.clone());
+            self.check_agent(&record.agent)?;
+            let agent = record.agent.clone();
+            edit.put(Record::Agent(name.clone(), record)).audit(Change::AgentEdited(agent.clone()));
+            Ok(agent)
+        })
+        .await
+    }
+
+    /// Gives an agent a new token. The old one stops working.
+    pub async fn rotate_token(&self, name: &AgentName) -> Result<SecretString, Error> {
+        let (token, hash) = new_token();
+        self.edit(|snapshot, edit| {
+            let record = AgentRecord { token: hash, ..snapshot.agent(name)?.clone() };
+            edit.put(Record::Agent(name.clone(), record))
+                .audit(Change::AgentTokenRotated { name: name.clone() });
+            Ok(token)
+        })
+        .await
+    }
+
+    /// Removes an agent and its own grants. Its open runs are left with no tools.
+    pub async fn remove_agent(&self, name: &AgentName) -> Result<(), Error> {
+        self.edit(|snapshot, edit| {
+            snapshot.agent(name)?;
+            let subject = Subject::Agent(name.clone());
+            for entry in
+                snapshot.connectors.values().filter(|entry| entry.grants.get(&subject).is_some())
+            {
+                delete_grant(edit, entry, &subject);
+            }
+            edit.delete(Key::Agent(name.clone()))
+                .audit(Change::AgentRemoved { name: name.clone() });
+            Ok(())
+        })
+        .await
+    }
+
+    /// The registered agents, in order of name.
+    pub fn agents(&self) -> Vec<Agent> {
+        self.snapshot().agents.values().map(|record| record.agent.clone()).collect()
+    }
+
+    /// The agent that `token` belongs to.
+    pub fn authenticate(&self, token: &str) -> Option<Identity> {
+        // The time that comparing hashes takes tells nothing about a token.
+        let hash = Digest::of(token);
+        let snapshot = self.snapshot();
+        let (name, _) = snapshot.agents.iter().find(|(_, record)| record.token == hash)?;
+        Some(Identity::Registered(name.clone()))
+    }
+
+    fn check_agent(&self, agent: &Agent) -> Result<AgentName, Error> {
+        let name = agent.name.clone().unwrap_or_else(|| "".into());
+        check_name(name.as_str())?;
+        agent.teams.iter().try_for_each(|team| check_name(team.as_str()))?;
+        self.check_audience(&agent.audience).map(|()| name)
+    }
+}
+
+pub(super) fn check_name(name: &str) -> Result<(), Error> {
+    let allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.@".contains(&byte);
+    if (1..=limits::NAME_LENGTH).contains(&name.len()) && name.bytes().all(allowed) {
+        return Ok(());
+    }
+    Err(Error::Name(format!("{name:.100}")))
+}
+
+fn new_token() -> (SecretString, Digest) {
+    let token = SecretString::from(format!("frl_{}", random::<32>()));
+    let hash = Digest::of(token.expose_secret());
+    (token, hash)
+}
