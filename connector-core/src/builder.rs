@@ -1,13 +1,15 @@
 //! Puts a hub together from its parts.
 
 use std::collections::BTreeSet;
-use std::fmt;
 use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
+use std::{env, fmt};
 
 use ferrule_grants::Audience;
 use ferrule_isolation::{Environment, Launcher, ProcessLauncher};
-use ferrule_vault::{KeyFile, KeySource, SecretStore, SledSecrets, Vault};
+use ferrule_vault::{
+    KeyFile, KeySource, MASTER_KEY_VARIABLE, SecretStore, SledSecrets, Vault, default_key_sources,
+};
 
 use crate::audit::{Audit, AuditFile};
 use crate::hub::Parts;
@@ -16,10 +18,10 @@ use crate::supervisor::Homes;
 use crate::{AuditSink, Clock, Error, Hub, Store, SystemClock};
 
 /// The master key's file, in the state folder.
-pub(crate) const KEY_FILE: &str = "master.key";
+const KEY_FILE: &str = "master.key";
 
-/// Takes the parts of a [`Hub`]. Whatever is not given lives in the state folder, and nothing is
-/// read from the process's environment.
+/// Takes the parts of a [`Hub`]. Whatever is not given lives in the state folder, and only
+/// [`HubBuilder::inherit`] reads the process's environment.
 #[must_use]
 pub struct HubBuilder {
     folder: PathBuf,
@@ -50,6 +52,18 @@ impl HubBuilder {
             audiences: Audience::BUILT_IN.into(),
             max_message: ferrule_wire::limits::MESSAGE_BYTES,
         }
+    }
+
+    /// Takes the key sources and the environment from this process.
+    ///
+    /// The master key comes from `FERRULE_MASTER_KEY`, else the keychain (with that feature), else
+    /// a file in the folder. New connectors record the allowlisted variables and the working folder.
+    pub fn inherit(self) -> Result<Self, Error> {
+        let given = env::var_os(MASTER_KEY_VARIABLE).filter(|key| !key.is_empty());
+        let given = given.map(|key| key.to_string_lossy().parse()).transpose()?;
+        let sources = default_key_sources(&self.folder.join(KEY_FILE), given);
+        let environment = Environment::inherit(env::vars_os());
+        Ok(self.key_sources(sources).environment(environment, env::current_dir().ok()))
     }
 
     /// Where connectors, grants and agents are kept.

@@ -1,21 +1,18 @@
 //! The hub, and what its tenants share.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::{env, fmt};
 
 use ferrule_grants::Audience;
 use ferrule_isolation::{Environment, Launcher};
-use ferrule_vault::{
-    ExposeSecret, MASTER_KEY_VARIABLE, MasterKey, SecretString, Vault, default_key_sources,
-};
+use ferrule_vault::{MasterKey, Vault};
 use futures::future::join_all;
 use parking_lot::Mutex;
 
 use crate::audit::{Audit, Change};
-use crate::builder::KEY_FILE;
 use crate::state::{Record, Snapshot, Update};
 use crate::store::Row;
 use crate::supervisor::Homes;
@@ -49,19 +46,10 @@ impl Hub {
     /// The id of the tenant that the hub dereferences to, and that the CLI uses.
     pub const DEFAULT_TENANT: &str = "";
 
-    /// Opens the state in `folder`, or makes it, with settings from the process's environment.
-    ///
-    /// The master key comes from `FERRULE_MASTER_KEY`, else the keychain (with that feature), else
-    /// a file in the folder. New connectors record the allowlisted variables and the working folder.
+    /// Opens the state in `folder`, or makes it, with settings from the process's environment:
+    /// see [`HubBuilder::inherit`].
     pub async fn open(folder: impl AsRef<Path>) -> Result<Self, Error> {
-        let given = env::var_os(MASTER_KEY_VARIABLE).filter(|key| !key.is_empty());
-        let given = given.map(|key| SecretString::from(key.to_string_lossy().into_owned()));
-        let given = given.map(|key| key.expose_secret().parse::<MasterKey>()).transpose()?;
-        Self::builder(&folder)
-            .key_sources(default_key_sources(&folder.as_ref().join(KEY_FILE), given))
-            .environment(Environment::inherit(env::vars_os()), env::current_dir().ok())
-            .open()
-            .await
+        Self::builder(folder).inherit()?.open().await
     }
 
     /// Starts a hub whose parts are given one by one. Private homes always go in `folder`.
