@@ -1,0 +1,197 @@
+//! `ferrule add`.
+
+use std::env;
+use std::ffi::OsString;
+use std::time::Duration;
+
+use clap::{Args, CommandFactory, ValueEnum};
+use ferrule_connector_core::catalog::{Sharing, Timeouts};
+use ferrule_connector_core::isolation::Environment;
+use ferrule_connector_core::{Approval, Audience, Definition, Draft, GrantEdit, Identity};
+use ferrule_gateway::{Fault, operations};
+
+use super::Context;
+use super::connectors::{self, View};
+use crate::args::Cli;
+use crate::error::{Error, Result};
+use crate::ui;
+
+#[derive(Args)]
+#[command(
+    after_help = "Ferrule's options may follow the command. Everything after `--` is the server's own."
+)]
+pub(crate) struct Add {
+    /// What to call it. Agents see its tools as mcp__NAME__TOOL
+    #[expect(clippy::doc_markdown, reason = "this is help text")]
+    name: String,
+    /// The program that starts the server, and its arguments
+    #[arg(required = true)]
+    command: Vec<String>,
+    /// How the server is reached
+    #[arg(short, long, default_value = "stdio")]
+    transport: Transport,
+    /// A variable for the server, kept in the vault. With K alone, this shell's value
+    #[arg(long, value_name = "K=V")]
+    env: Vec<String>,
+    /// Give personal and team every tool found now, with approval `ask`
+    #[arg(long)]
+    grant_all: bool,
+    /// Start one process, with a home of its own, for each of these
+    #[arg(long, default_value = "audience")]
+    process_per: ProcessPer,
+    /// Stop it when unused. Only for a server that keeps no state in memory
+    #[arg(long)]
+    stop_when_idle: bool,
+    /// How long it may take to start [default: 180]
+    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..))]
+    start_timeout: Option<u32>,
+    /// How long a call may go without an answer or progress [default: 300]
+    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..))]
+    call_timeout: Option<u32>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Transport {
+    Stdio,
+    #[value(hide = true)]
+    Http,
+    #[value(hide = true)]
+    Sse,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum ProcessPer {
+    Audience,
+    Run,
+    /// One for every caller
+    Connector,
+}
+
+impl Add {
+    pub(super) fn run(self, cx: &mut Context) -> Result {
+        let draft = self.draft()?;
+        cx.client()?;
+        let info = connectors::connecting(&self.name, || cx.ask(&operations::Add { draft }))?;
+        let connector = self.name;
+        if self.grant_all {
+            let subjects = vec![Audience::PERSONAL.into(), Audience::TEAM.into()];
+            let steps = vec![GrantEdit::AllowDiscovered, GrantEdit::Mode(Approval::Ask)];
+            cx.ask(&operations::EditGrants { connector: connector.clone(), subjects, steps })?;
+        }
+        let tools =
+            cx.ask(&operations::Tools { connector: connector.clone(), identity: Identity::Owner })?;
+        let view = View::of(&info);
+        cx.report(&view, || {
+            let summary =
+                |text: &str| format!("{:.80}", text.trim().lines().next().unwrap_or_default());
+            let rows = tools.iter().map(|tool| {
+                [
+                    String::new(),
+                    tool.name.clone(),
+                    summary(tool.description.as_deref().unwrap_or_default()),
+                ]
+            });
+            let head = format!("Added {connector}, with {}:", ui::count(tools.len(), "tool"));
+            format!("{head}\n{}\n\n{}", ui::table(rows), view.launch_text())
+        })?;
+        cx.hint(&if self.grant_all {
+            format!("\nEach call needs approval. To let calls run:\n  ferrule policy {connector} --audience personal --mode auto")
+        } else {
+            format!("\nNo agent can use it yet. To grant tools:\n  ferrule tools {connector} --audience personal --grant TOOL,TOOL")
+        });
+        Ok(())
+    }
+
+    fn draft(&self) -> Result<Draft> {
+        let (program, args) =
+            self.command.split_first().ok_or_else(|| Error::usage("the command is missing"))?;
+        if self.transport != Transport::Stdio
+            || ["http://", "https://"].iter().any(|scheme| program.starts_with(scheme))
+        {
+            let fault = Fault::new("this version connects only to local servers, over stdio");
+            return Err(Error::Usage(
+                fault.fix(
+                    "give the command that starts one: `ferrule add NAME -- COMMAND [ARG]...`",
+                ),
+            ));
+        }
+        // The daemon's own environment may be a GUI's bare one.
+        let (shell, folder) = (Environment::inherit(env::vars_os()), env::current_dir().ok());
+        let mut draft = Definition::command(&self.name, program, args)
+            .added_from(shell.iter(), folder.as_deref());
+        for (setting, position) in self.env.iter().zip(1..) {
+            let from_shell = || env::var(setting).ok().map(|value| (setting.as_str(), value));
+            let pair = setting
+                .split_once('=')
+                .map(|(name, value)| (name, value.to_owned()))
+                .or_else(from_shell);
+            // It is not quoted, since it may be a secret that lost its name.
+            let unusable = || {
+                Error::usage(format!(
+                    "--env number {position} is neither K=V nor the name of a variable that is set"
+                ))
+            };
+            let (name, value) = pair.ok_or_else(unusable)?;
+            draft = draft.env(name, value);
+        }
+        let (seconds, default) =
+            (|seconds| Duration::from_secs(u64::from(seconds)), Timeouts::default());
+        let call_idle = self.call_timeout.map_or(default.call_idle, seconds);
+        let start = self.start_timeout.map_or(default.start, seconds);
+        let draft = draft.timeouts(Timeouts {
+            start,
+            call_idle,
+            call_total: default.call_total.max(call_idle),
+            ..default
+        });
+        let draft = draft.sharing(match self.process_per {
+            ProcessPer::Audience => Sharing::Audience,
+            ProcessPer::Run => Sharing::Run,
+            ProcessPer::Connector => Sharing::All,
+        });
+        let draft = if self.stop_when_idle { draft.stateless() } else { draft };
+        draft.clone().finish().map_err(|error| Error::usage(error.to_string()))?;
+        Ok(draft)
+    }
+}
+
+/// Rewrites `add NAME COMMAND ARG --option` as `add --option -- NAME COMMAND ARG`, which clap can
+/// parse. Any other command line is returned as it is.
+pub(crate) fn options_first(words: Vec<OsString>) -> Vec<OsString> {
+    let is_flag = |word: &OsString| word.as_encoded_bytes().starts_with(b"-");
+    let subcommand = words.iter().enumerate().skip(1).find(|(_, word)| !is_flag(word));
+    let Some((at, _)) = subcommand.filter(|(_, word)| *word == "add") else { return words };
+    let mut grammar = Cli::command();
+    grammar.build();
+    let options: Vec<_> =
+        grammar.find_subcommand("add").into_iter().flat_map(clap::Command::get_arguments).collect();
+
+    let mut words = words.into_iter().peekable();
+    let mut ours: Vec<_> = words.by_ref().take(at + 1).collect();
+    let mut theirs = Vec::new();
+    while let Some(word) = words.next().filter(|word| word != "--") {
+        let text = word.to_string_lossy();
+        let (flag, inline) =
+            text.split_once('=').map_or((text.as_ref(), false), |(flag, _)| (flag, true));
+        let long = if flag == "-t" { Some("transport") } else { flag.strip_prefix("--") };
+        let option = options.iter().find(|option| long.is_some() && option.get_long() == long);
+        let is_ours = match flag {
+            // The name and the program come first, and neither is a flag.
+            _ if theirs.len() < 2 => is_flag(&word),
+            // `docker run -t` and `npx --yes` are the server's.
+            "-t" => words
+                .peek()
+                .is_some_and(|next| Transport::from_str(&next.to_string_lossy(), false).is_ok()),
+            "--yes" => false,
+            _ => option.is_some(),
+        };
+        let takes_value =
+            !inline && option.is_some_and(|option| option.get_action().takes_values());
+        if is_ours {
+            ours.extend([word].into_iter().chain(words.next_if(|_| takes_value)));
+        } else {
+            theirs.push(word);
+        }
+    }
+    ours.into_iter().chain(["--".into()]).chain(theirs).chain(words).collect()
+}

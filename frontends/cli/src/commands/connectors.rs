@@ -1,0 +1,204 @@
+//! Looking at connectors, and switching them on and off.
+
+use std::collections::BTreeMap;
+use std::io::{self, IsTerminal};
+
+use ferrule_connector_core::catalog::{Command, Launch};
+use ferrule_connector_core::{ConnectorInfo, Output, Status, isolation};
+use ferrule_gateway::operations;
+use serde::Serialize;
+use serde_json::json;
+
+use super::Context;
+use crate::error::Result;
+use crate::ui;
+
+/// A connector as scripts see it.
+#[derive(Serialize)]
+pub(super) struct View<'a> {
+    #[serde(flatten)]
+    info: &'a ConnectorInfo,
+    transport: &'static str,
+    command: Vec<String>,
+    env: BTreeMap<&'a str, String>,
+    isolation: String,
+}
+
+impl<'a> View<'a> {
+    pub(super) fn of(info: &'a ConnectorInfo) -> Self {
+        let Some(Command { program, args, env, .. }) = command(info) else {
+            let isolation = "none: it runs inside the host".to_owned();
+            return Self {
+                info,
+                transport: "in-process",
+                command: Vec::new(),
+                env: BTreeMap::new(),
+                isolation,
+            };
+        };
+        let args: Vec<_> = args.iter().map(ToString::to_string).collect();
+        let isolation = match isolation::container_engine(
+            program,
+            &args.iter().map(String::as_str).collect::<Vec<_>>(),
+        ) {
+            Some(engine) => {
+                format!("{engine} confines it, not Ferrule; its container stops with the connector")
+            }
+            None => "own environment and home; its files and network are not confined".to_owned(),
+        };
+        let command = [program.display().to_string()].into_iter().chain(args).collect();
+        let env = env.iter().map(|(name, value)| (name.as_str(), value.to_string())).collect();
+        Self { info, transport: "stdio", command, env, isolation }
+    }
+
+    /// What runs, how it is confined, and which of its tools were dropped.
+    pub(super) fn launch_text(&self) -> String {
+        ui::table(self.launch_rows())
+    }
+
+    fn launch_rows(&self) -> Vec<[String; 2]> {
+        let quoted = |word: &String| {
+            if word.is_empty() || word.contains(' ') { format!("'{word}'") } else { word.clone() }
+        };
+        let mut rows =
+            vec![row("Command", self.command.iter().map(quoted).collect::<Vec<_>>().join(" "))];
+        rows.extend(
+            self.env.iter().map(|(name, value)| row("Variable", format!("{name}={value}"))),
+        );
+        rows.push(row("Isolation", &self.isolation));
+        let withheld = self
+            .info
+            .withheld
+            .iter()
+            .map(|tool| (tool.name.as_deref().unwrap_or("(no name)"), &tool.reason));
+        rows.extend(withheld.map(|(name, reason)| row("Withheld", format!("{name}: {reason}"))));
+        rows
+    }
+}
+
+fn row(label: &str, value: impl Into<String>) -> [String; 2] {
+    [label.to_owned(), value.into()]
+}
+
+fn command(info: &ConnectorInfo) -> Option<&Command> {
+    match &info.definition.launch {
+        Launch::Command(command) => Some(command),
+        Launch::Hosted => None,
+    }
+}
+
+fn status_text(info: &ConnectorInfo) -> String {
+    let ConnectorInfo { name, status, .. } = info;
+    match status {
+        Status::Unreachable => format!("{status}; run: ferrule logs {name}"),
+        Status::Starting | Status::Disabled => status.to_string(),
+        _ => format!("{status} ({})", ui::count(info.tools, "tool")),
+    }
+}
+
+fn list_text(views: &[View<'_>]) -> String {
+    if views.is_empty() {
+        return "No connectors yet. Add one with: ferrule add NAME -- COMMAND [ARG]...".to_owned();
+    }
+    let cells = |view: &View<'_>| {
+        let enabled = if view.info.enabled { "yes" } else { "no" };
+        [view.info.name.to_string(), view.transport.into(), enabled.into(), status_text(view.info)]
+    };
+    ui::table(
+        [["Name", "Transport", "Enabled", "Status"].map(String::from)]
+            .into_iter()
+            .chain(views.iter().map(cells)),
+    )
+}
+
+/// Shows that `connect` is under way, on a terminal or in a log.
+pub(super) fn connecting<T>(name: &str, connect: impl FnOnce() -> T) -> T {
+    let message = format!("Starting {}; a first start may download it", ui::line(name));
+    if !io::stderr().is_terminal() {
+        ui::note(&message);
+    }
+    let _spinner = ui::working(message);
+    connect()
+}
+
+pub(super) fn list(cx: &mut Context) -> Result {
+    let connectors = cx.ask(&operations::List {})?;
+    let views: Vec<_> = connectors.iter().map(View::of).collect();
+    cx.report(&views, || list_text(&views))
+}
+
+pub(super) fn status(cx: &mut Context) -> Result {
+    let connectors = cx.ask(&operations::List {})?;
+    let (agents, key_source) =
+        (cx.ask(&operations::Agents {})?.len(), cx.ask(&operations::KeySource {})?);
+    let (pid, version) = cx.client().map(|client| (client.pid(), client.version().to_owned()))?;
+    let (home, views) =
+        (cx.folder.display().to_string(), connectors.iter().map(View::of).collect::<Vec<_>>());
+    let status = json!({
+        "pid": pid, "version": version, "home": home, "key_source": key_source, "agents": agents, "connectors": views,
+    });
+    cx.report(&status, || {
+        let rows = [
+            row("Daemon", format!("version {version}, pid {pid}")),
+            row("State", &home),
+            row("Master key", &key_source),
+            row("Agents", agents.to_string()),
+        ];
+        format!("{}\n\n{}", ui::table(rows), list_text(&views))
+    })
+}
+
+pub(super) fn get(cx: &mut Context, connector: String) -> Result {
+    let info = cx.ask(&operations::Get { connector })?;
+    let view = View::of(&info);
+    cx.report(&view, || {
+        let mut rows = vec![
+            row("Name", info.name.as_str()),
+            row("Transport", view.transport),
+            row("Status", status_text(&info)),
+        ];
+        rows.extend(info.failure.iter().map(|failure| row("Failure", &failure.cause)));
+        rows.extend(info.pids.iter().map(|pid| row("Process", pid.to_string())));
+        let folder = command(&info).and_then(|command| command.working_dir.as_ref());
+        rows.extend(folder.map(|folder| row("Folder", folder.display().to_string())));
+        rows.extend(view.launch_rows());
+        ui::table(rows)
+    })
+}
+
+pub(super) fn logs(cx: &mut Context, connector: String) -> Result {
+    let outputs = cx.ask(&operations::Logs { connector })?;
+    let section = |Output { started, serving, stderr, stdout, ended, .. }: &Output| {
+        let mut lines = vec![format!("-- started {started:.0} for {serving}")];
+        lines.extend(stderr.lines().map(str::to_owned));
+        lines.extend(stdout.lines().map(|line| format!("[stdout] {line}")));
+        lines.extend(ended.iter().map(|cause| format!("-- {cause}")));
+        lines.join("\n")
+    };
+    cx.report(&outputs, || match outputs.as_slice() {
+        [] => "It has not run since the daemon started.".to_owned(),
+        outputs => outputs.iter().map(section).collect::<Vec<_>>().join("\n"),
+    })
+}
+
+pub(super) fn enable(cx: &mut Context, connector: String) -> Result {
+    let name = cx.ask(&operations::Get { connector: connector.clone() })?.name;
+    let info = connecting(name.as_str(), || cx.ask(&operations::Enable { connector }))?;
+    cx.report(&View::of(&info), || format!("Enabled {name}: {}.", status_text(&info)))
+}
+
+pub(super) fn disable(cx: &mut Context, connector: String) -> Result {
+    let info = cx.ask(&operations::Disable { connector })?;
+    cx.report(&View::of(&info), || {
+        format!("Disabled {}. Its grants and secrets are kept.", info.name)
+    })
+}
+
+pub(super) fn remove(cx: &mut Context, connector: String) -> Result {
+    let name = cx.ask(&operations::Get { connector: connector.clone() })?.name;
+    cx.confirm(&format!(
+        "Remove {name} with its grants, its secrets and the data in its private home?"
+    ))?;
+    cx.ask(&operations::Remove { connector })?;
+    cx.report(&json!({ "name": name, "removed": true }), || format!("Removed {name}."))
+}

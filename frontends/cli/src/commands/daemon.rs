@@ -1,0 +1,159 @@
+//! `ferrule daemon`.
+
+use std::path::Path;
+use std::process::Command;
+use std::time::{Duration, Instant};
+use std::{env, io};
+
+use clap::{Args, Subcommand};
+use ferrule_connector_core::Hub;
+use ferrule_gateway::{ControlSocket, Fault, operations};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use serde_json::json;
+use tokio::signal::unix::{SignalKind, signal};
+
+use super::Context;
+use crate::daemon::{Readiness, find};
+use crate::error::{Error, Result};
+use crate::ui;
+
+/// How long a daemon on its way out may still hold the state.
+const HANDOVER: Duration = Duration::from_secs(15);
+const HANDOVER_POLL: Duration = Duration::from_millis(25);
+/// Each client takes three descriptors and each process five, and the usual soft limit is 1,024.
+const DESCRIPTORS: u64 = 16_384;
+
+#[derive(Subcommand)]
+pub(crate) enum Daemon {
+    /// Run it in the foreground, until SIGTERM, Ctrl-C or `daemon stop`
+    Run(Run),
+    /// Start it in the background, and keep it running when idle
+    Start,
+    /// Stop it, and every connector with it
+    Stop,
+    /// Say whether it is running, without starting it
+    Status,
+    /// Start `run --on-demand`, and exit
+    #[command(hide = true)]
+    Spawn,
+}
+
+#[derive(Args)]
+pub(crate) struct Run {
+    /// The size of the largest message, in MiB
+    #[arg(long, value_name = "MIB", env = "FERRULE_MAX_MESSAGE_MIB", default_value = "64", value_parser = clap::value_parser!(u16).range(1..))]
+    max_message: u16,
+    /// Report readiness on standard output, and exit when idle
+    #[arg(long, hide = true)]
+    on_demand: bool,
+    #[arg(long, hide = true, env = "FERRULE_IDLE_SECONDS", default_value = "600")]
+    idle_seconds: u32,
+}
+
+impl Daemon {
+    pub(super) fn run(self, cx: &mut Context) -> Result {
+        match self {
+            Self::Run(run) => run.run(&cx.folder),
+            Self::Spawn => {
+                let spawn = |exe| Command::new(exe).args(["daemon", "run", "--on-demand"]).spawn();
+                env::current_exe()
+                    .and_then(spawn)
+                    .map(drop)
+                    .map_err(Error::doing("start the daemon"))
+            }
+            Self::Start => {
+                cx.ask(&operations::Stay {})?;
+                let pid = cx.client()?.pid();
+                report(cx, Some(pid))
+            }
+            Self::Stop => {
+                find(&cx.folder)?.map(ferrule_gateway::ControlClient::stop).transpose()?;
+                report(cx, None)
+            }
+            Self::Status => {
+                let pid = find(&cx.folder)?.map(|client| client.pid());
+                report(cx, pid).and(pid.map(drop).ok_or(Error::Reported))
+            }
+        }
+    }
+}
+
+fn report(cx: &Context, pid: Option<u32>) -> Result {
+    cx.report(&json!({ "running": pid.is_some(), "pid": pid }), || match pid {
+        Some(pid) => format!("The daemon is running, with pid {pid}."),
+        None => "The daemon is not running.".to_owned(),
+    })
+}
+
+impl Run {
+    fn run(self, folder: &Path) -> Result {
+        tracing_subscriber::fmt()
+            .with_writer(io::stderr)
+            .with_target(false)
+            .with_max_level(tracing::Level::INFO)
+            .init();
+        let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+        let wanted = DESCRIPTORS.min(maximum.unwrap_or(u64::MAX));
+        let _old_limit_stays = setrlimit(
+            Resource::Nofile,
+            Rlimit { current: current.map(|now| now.max(wanted)), maximum },
+        );
+
+        // One thread: a small call costs less than waking another would.
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+        let runtime = runtime.map_err(Error::doing("start the daemon"))?;
+        let stopping = runtime.block_on(runtime.spawn(self.serve(folder.to_owned())));
+        // Tasks hold the state open, and whoever asked for the stop waits until it is free.
+        drop(runtime);
+        stopping.map_err(|error| Fault::new(error.to_string()))?.map(drop)
+    }
+
+    async fn serve(self, folder: std::path::PathBuf) -> Result<ferrule_gateway::Stopping> {
+        let mut terminate =
+            signal(SignalKind::terminate()).map_err(Error::doing("handle signals"))?;
+        let mut interrupt =
+            signal(SignalKind::interrupt()).map_err(Error::doing("handle signals"))?;
+        let opened = self.open(&folder).await;
+        if self.on_demand {
+            let readiness: Readiness = opened.as_ref().map(drop).map_err(Fault::clone);
+            // The command that started this one may be gone, and others may still want it.
+            let _unheard = ui::write(format!("{}\n", json!(readiness)).as_bytes());
+        }
+        let (hub, socket) = opened?;
+        tracing::info!(state = %folder.display(), pid = std::process::id(), "ready");
+        let signalled = async {
+            tokio::select! {
+                _ = terminate.recv() => {}
+                _ = interrupt.recv() => {}
+            }
+        };
+        let stopping = socket.serve(signalled).await;
+        hub.shutdown().await;
+        Ok(stopping)
+    }
+
+    async fn open(&self, folder: &Path) -> std::result::Result<(Hub, ControlSocket), Fault> {
+        let deadline = Instant::now() + HANDOVER;
+        let hub = loop {
+            if let Ok(Some(running)) = find(folder) {
+                let fault =
+                    Fault::new(format!("a daemon is already running, with pid {}", running.pid()));
+                return Err(fault.fix("run `ferrule daemon stop` first"));
+            }
+            let builder =
+                Hub::builder(folder).inherit()?.max_message(usize::from(self.max_message) << 20);
+            match builder.open().await {
+                Err(error) if error.is_in_use() && Instant::now() < deadline => {
+                    tokio::time::sleep(HANDOVER_POLL).await;
+                }
+                opened => break opened?,
+            }
+        };
+        let socket = ControlSocket::bind(hub.clone(), folder);
+        let socket = socket.map_err(|error| {
+            Fault::new(format!("cannot listen in {}: {error}", folder.display()))
+        })?;
+        let idle = Duration::from_secs(self.idle_seconds.into());
+        Ok((hub, if self.on_demand { socket.until_idle(idle) } else { socket }))
+    }
+}

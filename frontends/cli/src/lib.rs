@@ -1,1 +1,0 @@
-//! Use MCP servers safely: grants, a vault and an audit log between agents and their tools.

@@ -1,0 +1,20 @@
+//! The `ferrule` command. It parses, asks the daemon and prints; every rule is the hub's.
+
+mod args;
+mod commands;
+mod daemon;
+mod error;
+mod home;
+mod ui;
+
+use std::env;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::args::Cli;
+
+fn main() -> ExitCode {
+    let cli = Cli::parse_from(commands::add::options_first(env::args_os().collect()));
+    commands::run(cli).map_or_else(error::Error::report, |()| ExitCode::SUCCESS)
+}

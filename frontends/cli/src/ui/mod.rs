@@ -1,0 +1,97 @@
+//! Talks to the person: results to standard output, everything else to standard error.
+
+mod escape;
+mod table;
+
+use std::io::{self, IsTerminal, Read, Write};
+use std::time::Duration;
+
+use ferrule_gateway::Fault;
+use ferrule_gateway::operations::Secret;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use serde::Serialize;
+
+pub(crate) use self::escape::{line, text, word};
+pub(crate) use self::table::table;
+use crate::error::{Error, Result};
+
+/// Writes to standard output exactly.
+pub(crate) fn write(bytes: &[u8]) -> Result {
+    let mut stdout = io::stdout().lock();
+    stdout.write_all(bytes).and_then(|()| stdout.flush()).map_err(|error| match error.kind() {
+        io::ErrorKind::BrokenPipe => Error::OutputClosed,
+        _ => Error::doing("write the result")(error),
+    })
+}
+
+pub(crate) fn print(lines: &str) -> Result {
+    write(format!("{}\n", text(lines.trim_end())).as_bytes())
+}
+
+pub(crate) fn print_json(value: &impl Serialize) -> Result {
+    let json = serde_json::to_string_pretty(value).map_err(Fault::from)?;
+    write(format!("{}\n", escape::json(&json)).as_bytes())
+}
+
+pub(crate) fn note(lines: &str) {
+    let _nowhere_left_to_say_so = writeln!(io::stderr(), "{}", text(lines));
+}
+
+/// A spinner with the time so far, on a terminal, until it is dropped.
+pub(crate) fn working(message: String) -> ProgressBar {
+    let style = ProgressStyle::with_template("{spinner} {wide_msg} {elapsed}");
+    let style = style.unwrap_or_else(|_| ProgressStyle::default_spinner());
+    let spinner = ProgressBar::new_spinner()
+        .with_style(style)
+        .with_finish(ProgressFinish::AndClear)
+        .with_message(message);
+    if !spinner.is_hidden() {
+        spinner.enable_steady_tick(Duration::from_millis(100));
+    }
+    spinner
+}
+
+/// Asks on a terminal. A script has said what it wants by running the command.
+pub(crate) fn confirm(question: &str) -> Result {
+    if !(io::stdin().is_terminal() && io::stderr().is_terminal()) {
+        return Ok(());
+    }
+    let mut answer = String::new();
+    write!(io::stderr(), "{question} [y/N] ")
+        .and_then(|()| io::stdin().read_line(&mut answer))
+        .map_err(Error::doing("ask"))?;
+    if ["y", "yes"].contains(&answer.trim().to_lowercase().as_str()) {
+        return Ok(());
+    }
+    Err(Fault::new("nothing was changed").into())
+}
+
+/// Reads standard input as text, up to one byte past `limit`. The hub is what refuses too much.
+pub(crate) fn read_input(limit: usize) -> Result<String> {
+    let input = io::read_to_string(io::stdin().take(limit as u64 + 1))
+        .map_err(Error::doing("read standard input as UTF-8"))?;
+    Ok(input.trim_start_matches('\u{feff}').to_owned())
+}
+
+/// Reads a secret from a hidden prompt, or else from standard input less its last line break.
+pub(crate) fn read_secret(what: &str) -> Result<Secret> {
+    let value = if io::stdin().is_terminal() {
+        rpassword::prompt_password(format!("{what}: "))
+            .map_err(Error::doing("read from the terminal"))?
+    } else {
+        // Room for a byte order mark and a line break, so that cutting those never hides an excess.
+        let input = read_input(ferrule_connector_core::limits::SECRET_BYTES + 8)?;
+        input.strip_suffix("\r\n").or_else(|| input.strip_suffix('\n')).unwrap_or(&input).to_owned()
+    };
+    if value.is_empty() {
+        return Err(Error::usage(format!(
+            "{what} is empty; type it at the prompt, or pipe it to standard input"
+        )));
+    }
+    Ok(value.into())
+}
+
+/// `1 tool`, `2 tools`.
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

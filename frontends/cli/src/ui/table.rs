@@ -1,0 +1,28 @@
+//! Columns of text.
+
+use unicode_width::UnicodeWidthStr;
+
+const GAP: usize = 2;
+
+/// Lines up `rows`, each cell on one line. A heading is just the first row.
+pub(crate) fn table<R>(rows: impl IntoIterator<Item = R>) -> String
+where
+    R: IntoIterator<Item: AsRef<str>>,
+{
+    let cells = |row: R| row.into_iter().map(|cell| super::line(cell.as_ref())).collect();
+    let rows: Vec<Vec<String>> = rows.into_iter().map(cells).collect();
+    let mut widths = vec![0; rows.iter().map(Vec::len).max().unwrap_or(0)];
+    for row in &rows {
+        for (width, cell) in widths.iter_mut().zip(row) {
+            *width = cell.width().max(*width);
+        }
+    }
+    let render = |row: &Vec<String>| {
+        let padded = row
+            .iter()
+            .zip(&widths)
+            .map(|(cell, width)| cell.clone() + &" ".repeat(width - cell.width() + GAP));
+        padded.collect::<String>().trim_end().to_owned()
+    };
+    rows.iter().map(render).collect::<Vec<_>>().join("\n")
+}

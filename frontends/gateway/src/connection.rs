@@ -1,0 +1,130 @@
+//! The daemon's side of one control connection.
+
+use std::io;
+use std::pin::pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use ferrule_connector_core::{Hub, Json, Run};
+use futures::StreamExt;
+use serde::Serialize;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::UnixStream;
+use tokio::sync::mpsc;
+use tokio_util::codec::{FramedRead, LinesCodec};
+
+use crate::operations::{self, Call, Operation, Serve, Stay, Stop};
+use crate::protocol::{Greeting, Reply, Request, VERSION, line};
+use crate::{Fault, stdio};
+
+/// Room for the rest of a request, around arguments of the largest size.
+const ENVELOPE_BYTES: usize = 64 << 10;
+/// The progress notices that may wait for a slow client. More are dropped.
+const NOTICES: usize = 16;
+
+pub(crate) struct Connection {
+    stream: UnixStream,
+    hub: Hub,
+}
+
+impl Connection {
+    /// Answers requests until the client leaves. One that asks for a stop has its stream returned.
+    pub(crate) async fn serve(
+        stream: UnixStream,
+        hub: Hub,
+        stay: Arc<AtomicBool>,
+    ) -> io::Result<Option<UnixStream>> {
+        // The socket's mode is set only after it exists.
+        let (peer, own) = (stream.peer_cred()?.uid(), rustix::process::geteuid().as_raw());
+        if peer != own {
+            return Err(io::ErrorKind::PermissionDenied.into());
+        }
+        let mut connection = Self { stream, hub };
+        connection.send(&Greeting { version: VERSION.to_owned(), pid: std::process::id() }).await?;
+        while let Some(Request { operation, input }) = connection.receive().await? {
+            match operation.as_str() {
+                Stop::NAME => {
+                    return connection.answer(Ok(())).await.map(|()| Some(connection.stream));
+                }
+                Stay::NAME => {
+                    stay.store(true, Ordering::Relaxed);
+                    connection.answer(Ok(())).await?;
+                }
+                Serve::NAME => connection.serve_stdio(&input).await?,
+                _ => connection.operate(&operation, &input).await?,
+            }
+        }
+        Ok(None)
+    }
+
+    async fn operate(&mut self, name: &str, input: &Json) -> io::Result<()> {
+        let (progress, mut notices) = mpsc::channel(NOTICES);
+        let hub = self.hub.clone();
+        let mut running = pin!(operations::run(&hub, name, input, progress));
+        // A change runs to its end whether or not the client stays.
+        let cancellable = name == Call::NAME;
+        loop {
+            tokio::select! {
+                biased;
+                Some(notice) = notices.recv() => self.send(&Reply::Progress(notice)).await?,
+                outcome = &mut running => return self.send(&outcome.map_or_else(Reply::Failed, Reply::Done)).await,
+                () = hang_up(&mut self.stream), if cancellable => return Ok(()),
+            }
+        }
+    }
+
+    /// Serves a run on the client's own standard input and output, so that no message passes
+    /// through the client. It is answered twice: when the run is ready, and when it has ended.
+    async fn serve_stdio(&mut self, input: &Json) -> io::Result<()> {
+        let run = match self.start_run(input) {
+            Ok(run) => run,
+            Err(fault) => return self.answer(Err(fault)).await,
+        };
+        self.answer(Ok(())).await?;
+        let (reader, writer) = stdio::receive(&self.stream).await?;
+        tokio::select! {
+            biased;
+            ended = run.serve(reader, writer) => {
+                let ended = ended.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) });
+                self.answer(ended.map_err(|error| Fault::new(format!("the MCP client's connection failed: {error}")))).await
+            }
+            () = hang_up(&mut self.stream) => Ok(()),
+        }
+    }
+
+    fn start_run(&self, input: &Json) -> Result<Run, Fault> {
+        let Serve { identity, only } = input.decode()?;
+        self.hub.check(&identity)?;
+        let run = self.hub.run(identity);
+        Ok(only.map_or_else(|| Ok(run.clone()), |connector| run.only(&connector))?)
+    }
+
+    /// The client sends nothing until it is answered, so no bytes are lost with the buffer.
+    async fn receive(&mut self) -> io::Result<Option<Request>> {
+        let limit = self.hub.max_message();
+        let codec = LinesCodec::new_with_max_length(limit.saturating_add(ENVELOPE_BYTES));
+        match FramedRead::new(&mut self.stream, codec).next().await {
+            Some(Ok(line)) => Ok(Some(serde_json::from_str(&line)?)),
+            Some(Err(error)) => {
+                let fault = Fault::new(format!(
+                    "the request is over the message size limit of {limit} bytes"
+                ));
+                self.answer(Err(fault)).await.and(Err(io::Error::other(error)))
+            }
+            None => Ok(None),
+        }
+    }
+
+    async fn answer(&mut self, outcome: Result<(), Fault>) -> io::Result<()> {
+        let done = Reply::Done(Json::of(&())?);
+        self.send(&outcome.map_or_else(Reply::Failed, |()| done)).await
+    }
+
+    async fn send(&mut self, message: &(impl Serialize + Sync)) -> io::Result<()> {
+        self.stream.write_all(&line(message)?).await
+    }
+}
+
+async fn hang_up(stream: &mut UnixStream) {
+    let _closed_or_out_of_turn = stream.read_u8().await;
+}
