@@ -1,1 +1,10 @@
-//! Fixture servers and helpers for testing Ferrule.
+//! Servers to test against, and ways to wait for them.
+//!
+//! [`fixture`] is a small MCP server that misbehaves on request, and [`tool`] finds the real
+//! servers that `scripts/test` installs. Whatever is missing fails the test: nothing is skipped.
+
+mod programs;
+mod wait;
+
+pub use self::programs::{fixture, is_running, tool, tools_dir};
+pub use self::wait::{PATIENCE, eventually, promptly, wait_until};
