@@ -31,7 +31,7 @@ pub enum ClientError {
     #[error("the daemon is not running")]
     NotRunning,
     /// The daemon went away in mid-operation.
-    #[error("the daemon stopped before it had answered")]
+    #[error("the daemon has stopped")]
     Gone,
     /// The daemon refused.
     #[error(transparent)]

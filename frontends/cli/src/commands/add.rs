@@ -185,6 +185,10 @@ pub(crate) fn options_first(words: Vec<OsString>) -> Vec<OsString> {
             "--yes" => false,
             _ => option.is_some(),
         };
+        if is_ours && long.is_some() && option.is_none() {
+            // With nothing after it, clap suggests the option that was meant.
+            return ours.into_iter().chain([word]).collect();
+        }
         let takes_value =
             !inline && option.is_some_and(|option| option.get_action().takes_values());
         if is_ours {

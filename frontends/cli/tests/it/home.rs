@@ -1,0 +1,213 @@
+//! A state folder of a test's own, and the command run against it.
+
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::path::PathBuf;
+use std::process::{Child, ChildStdout, Command, Stdio};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+pub(crate) struct Home {
+    pub(crate) scratch: TempDir,
+    pub(crate) state: PathBuf,
+    pub(crate) env: Vec<(&'static str, String)>,
+}
+
+pub(crate) struct Ran {
+    pub(crate) status: i32,
+    pub(crate) stdout: String,
+    pub(crate) stderr: String,
+}
+
+pub(crate) fn fixture() -> String {
+    ferrule_testkit::fixture().display().to_string()
+}
+
+impl Home {
+    pub(crate) fn new() -> Self {
+        let scratch = TempDir::new().unwrap();
+        Self { state: scratch.path().join("state"), scratch, env: Vec::new() }
+    }
+
+    /// With the fixture server as `fx`, and its tools open to the personal audience.
+    pub(crate) fn with_fixture() -> Self {
+        let home = Self::new();
+        home.ok(&format!("add fx --grant-all {}", fixture()));
+        home.ok("policy fx --audience personal --mode auto");
+        home
+    }
+
+    /// `line` is split as a shell would split it.
+    pub(crate) fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_ferrule"));
+        command.args(shlex::split(line).unwrap()).current_dir(self.scratch.path());
+        command.env("FERRULE_HOME", &self.state).env_remove("FERRULE_MASTER_KEY");
+        // No test may reach the keychain of whoever runs it.
+        command.env(
+            "DBUS_SESSION_BUS_ADDRESS",
+            format!("unix:path={}/no-bus", self.scratch.path().display()),
+        );
+        command.envs(self.env.iter().cloned());
+        command
+    }
+
+    pub(crate) fn spawn(&self, line: &str) -> Child {
+        self.command(line)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap()
+    }
+
+    pub(crate) fn pipe(&self, input: &str, line: &str) -> Ran {
+        let mut child = self.spawn(line);
+        let _may_not_read = child.stdin.take().unwrap().write_all(input.as_bytes());
+        finish(child)
+    }
+
+    #[track_caller]
+    pub(crate) fn ok(&self, line: &str) -> String {
+        let ran = self.pipe("", line);
+        assert_eq!(ran.status, 0, "`{line}` said: {}", ran.stderr);
+        ran.stdout
+    }
+
+    #[track_caller]
+    pub(crate) fn json(&self, line: &str) -> Value {
+        serde_json::from_str(&self.ok(&format!("--json {line}"))).unwrap()
+    }
+
+    /// Checks the exit status and that the error says `words`, and returns the error.
+    #[track_caller]
+    pub(crate) fn fails(&self, status: i32, line: &str, words: &str) -> String {
+        let ran = self.pipe("", line);
+        assert_eq!(
+            (ran.status, ran.stdout.as_str()),
+            (status, ""),
+            "`{line}` said: {}",
+            ran.stderr
+        );
+        assert!(ran.stderr.contains(words), "`{line}` said: {}", ran.stderr);
+        ran.stderr
+    }
+
+    pub(crate) fn daemon(&self) -> u32 {
+        pid(&self.json("daemon status")["pid"])
+    }
+
+    pub(crate) fn audit(&self) -> Vec<Value> {
+        let log = fs::read_to_string(self.state.join("audit/audit.jsonl")).unwrap();
+        log.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    /// Every file of the state, with its contents.
+    pub(crate) fn files(&self) -> Vec<(PathBuf, Vec<u8>)> {
+        let (mut files, mut paths) = (Vec::new(), vec![self.state.clone()]);
+        while let Some(path) = paths.pop() {
+            if path.is_dir() {
+                paths.extend(fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path()));
+            } else if let Ok(bytes) = fs::read(&path) {
+                files.push((path, bytes));
+            }
+        }
+        files.sort();
+        files
+    }
+
+    /// A client of `ferrule serve` that has said hello.
+    pub(crate) fn serve(&self, options: &str) -> Peer {
+        let mut peer = Peer::new(self.spawn(&format!("serve {options}")));
+        assert!(peer.ask(&hello())["result"]["capabilities"]["tools"].is_object());
+        peer
+    }
+}
+
+impl Drop for Home {
+    fn drop(&mut self) {
+        self.pipe("", "daemon stop");
+    }
+}
+
+pub(crate) fn finish(child: Child) -> Ran {
+    let output = child.wait_with_output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Ran {
+        status: output.status.code().unwrap(),
+        stdout: text(output.stdout),
+        stderr: text(output.stderr),
+    }
+}
+
+pub(crate) fn pid(value: &Value) -> u32 {
+    serde_json::from_value(value.clone()).unwrap()
+}
+
+pub(crate) fn signal(pid: u32, signal: rustix::process::Signal) {
+    let pid = rustix::process::Pid::from_raw(pid.cast_signed()).unwrap();
+    rustix::process::kill_process(pid, signal).unwrap();
+}
+
+pub(crate) fn request(id: u64, method: &str, params: &Value) -> Value {
+    json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params })
+}
+
+pub(crate) fn hello() -> Value {
+    let client = json!({ "name": "test", "version": "0" });
+    request(
+        0,
+        "initialize",
+        &json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client }),
+    )
+}
+
+/// A child that is spoken to in lines of JSON.
+pub(crate) struct Peer {
+    pub(crate) child: Child,
+    output: BufReader<ChildStdout>,
+}
+
+impl Peer {
+    pub(crate) fn new(mut child: Child) -> Self {
+        Self { output: BufReader::new(child.stdout.take().unwrap()), child }
+    }
+
+    pub(crate) fn send(&mut self, line: &impl ToString) {
+        self.child.stdin.as_mut().unwrap().write_all((line.to_string() + "\n").as_bytes()).unwrap();
+    }
+
+    pub(crate) fn line(&mut self) -> String {
+        let mut line = String::new();
+        self.output.read_line(&mut line).unwrap();
+        line
+    }
+
+    pub(crate) fn receive(&mut self) -> Value {
+        serde_json::from_str(&self.line()).unwrap()
+    }
+
+    pub(crate) fn ask(&mut self, line: &impl ToString) -> Value {
+        self.send(line);
+        self.receive()
+    }
+
+    pub(crate) fn call(&mut self, tool: &str, arguments: &Value) -> Value {
+        self.ask(&request(1, "tools/call", &json!({ "name": tool, "arguments": arguments })))
+    }
+
+    pub(crate) fn tools(&mut self) -> Vec<String> {
+        names(&self.ask(&request(1, "tools/list", &json!({})))["result"]["tools"])
+    }
+}
+
+impl Drop for Peer {
+    fn drop(&mut self) {
+        drop(self.child.stdin.take());
+        let _gone = self.child.kill().and_then(|()| self.child.wait());
+    }
+}
+
+pub(crate) fn names(list: &Value) -> Vec<String> {
+    list.as_array().unwrap().iter().map(|item| item["name"].as_str().unwrap().to_owned()).collect()
+}
