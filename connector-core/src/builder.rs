@@ -15,7 +15,7 @@ use crate::audit::{Audit, AuditFile};
 use crate::hub::Parts;
 use crate::store::SledStore;
 use crate::supervisor::Homes;
-use crate::{AuditSink, Clock, Error, Hub, Store, SystemClock};
+use crate::{AuditSink, Clock, Error, Hub, Store, SystemClock, folders};
 
 /// The master key's file, in the state folder.
 const KEY_FILE: &str = "master.key";
@@ -118,9 +118,7 @@ impl HubBuilder {
     pub async fn open(self) -> Result<Hub, Error> {
         let Self { launcher, clock, environment, working_dir, audiences, max_message, .. } = self;
         let folder = path::absolute(&self.folder).map_err(Error::folder(&self.folder))?;
-        let created =
-            tokio::fs::DirBuilder::new().recursive(true).mode(0o700).create(&folder).await;
-        created.map_err(Error::folder(&folder))?;
+        folders::create(&folder).await?;
 
         let secret_store = match self.secret_store {
             Some(store) => store,

@@ -81,6 +81,7 @@ impl Hub {
         let snapshots: Vec<_> = self.tenants.lock().values().map(Tenant::snapshot).collect();
         let entries = snapshots.iter().flat_map(|snapshot| snapshot.connectors.values());
         join_all(entries.map(|entry| entry.supervisor.retire())).await;
+        self.parts().homes.close().await;
     }
 
     pub(crate) fn load(parts: Parts, rows: Vec<Row>) -> Result<Self, Error> {

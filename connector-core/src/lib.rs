@@ -31,6 +31,7 @@ mod clock;
 mod connector;
 mod digest;
 mod error;
+mod folders;
 mod hub;
 mod inventory;
 pub mod limits;

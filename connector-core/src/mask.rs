@@ -36,12 +36,19 @@ impl Mask {
     }
 
     pub(crate) fn apply(&self, text: &str) -> String {
-        let mut masked = String::new();
-        self.0.replace_all_with(text, &mut masked, |_, _, masked| {
-            masked.push_str(MASK);
-            true
-        });
-        masked
+        self.apply_from(text.as_bytes(), 0)
+    }
+
+    /// Masks what follows `start`. A value that begins before it is still found.
+    pub(crate) fn apply_from(&self, bytes: &[u8], start: usize) -> String {
+        let (mut masked, mut next) = (Vec::new(), start);
+        for found in self.0.find_iter(bytes).filter(|found| found.end() > start) {
+            masked.extend(bytes.get(next..found.start()).unwrap_or_default());
+            masked.extend(MASK.as_bytes());
+            next = found.end();
+        }
+        masked.extend(bytes.get(next..).unwrap_or_default());
+        String::from_utf8_lossy(&masked).into_owned()
     }
 
     /// The length of the longest value that it hides.

@@ -177,7 +177,9 @@ impl Drop for Shared {
     fn drop(&mut self) {
         let seat = Seat::Run(self.id.clone());
         for entry in self.tenant.snapshot().connectors.values() {
-            entry.supervisor.release(&seat);
+            if entry.definition.sharing == Sharing::Run {
+                entry.supervisor.release(&self.tenant, entry.name(), &seat);
+            }
         }
     }
 }

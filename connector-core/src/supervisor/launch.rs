@@ -13,7 +13,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::Failure;
 use super::output::Recorder;
-use crate::{Connector, Context, Tenant};
+use crate::{Connector, Context, Tenant, folders};
 
 /// How long a process that has closed its output gets to exit, and its standard error to end.
 const LAST_BREATH: Duration = Duration::from_millis(250);
@@ -48,6 +48,8 @@ impl Launched {
             let context = Context { tenant: tenant.id(), connector: &definition.name, secrets };
             return hosted.connect(context).await.map_err(|error| Failure::from_error(&*error));
         };
+        // It may be the working folder too, which a launcher does not make.
+        folders::create(home).await?;
         let child = tenant.parts().launcher.launch(&spec(command, secrets, home)?).await?;
         let draining = AbortOnDropHandle::new(tokio::spawn(recorder.clone().drain(child.stderr)));
         self.0 = Some(Child { process: child.process, draining });

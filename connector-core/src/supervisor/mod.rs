@@ -147,11 +147,17 @@ impl Supervisor {
         self.stop_where(|phase| matches!(phase, Phase::Down(_))).await;
     }
 
-    /// Stops the process of a seat that is gone for good, without waiting.
-    pub(crate) fn release(&self, seat: &Seat) {
+    /// Stops the process of a seat that is gone for good, then deletes its home, without waiting.
+    pub(crate) fn release(&self, tenant: &Tenant, connector: &ConnectorName, seat: &Seat) {
         let mut slots = self.slots.lock();
-        slots.get(seat).inspect(|slot| slot.stop.cancel());
+        let slot = slots.get(seat).cloned().inspect(|slot| slot.stop.cancel());
         slots.retain(|_, slot| !slot.is_spent());
+        let homes = &tenant.parts().homes;
+        homes.vacate(homes.of(tenant.id(), connector, seat), async {
+            if let Some(slot) = slot {
+                slot.ended().await;
+            }
+        });
     }
 
     pub(crate) async fn attach(&self, connector: Arc<dyn Connector>) {

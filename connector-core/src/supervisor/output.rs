@@ -75,8 +75,8 @@ impl Recorder {
         // A program that is no MCP server often prints its usage to standard output.
         let text = Some(self.stderr.lock().text(&self.mask)).filter(|text| !text.trim().is_empty());
         let text = text.unwrap_or_else(|| self.stdout.lock().text(&self.mask));
-        let last_words =
-            skip(&text, text.len().saturating_sub(limits::LAST_WORDS_BYTES)).trim().to_owned();
+        let start = text.ceil_char_boundary(text.len().saturating_sub(limits::LAST_WORDS_BYTES));
+        let last_words = text.split_at(start).1.trim().to_owned();
         Failure { cause: format!("{:.1000}", self.mask.apply(cause)), last_words }
     }
 
@@ -108,12 +108,8 @@ impl Tail {
     }
 
     fn text(&mut self, mask: &Mask) -> String {
-        let text = mask.apply(&String::from_utf8_lossy(self.bytes.make_contiguous()));
         // The cut may have gone through a secret, whose rest no longer matches.
-        if self.cut { skip(&text, mask.longest()).to_owned() } else { text }
+        let start = if self.cut { mask.longest() } else { 0 };
+        mask.apply_from(self.bytes.make_contiguous(), start)
     }
-}
-
-fn skip(text: &str, bytes: usize) -> &str {
-    text.split_at(text.ceil_char_boundary(bytes)).1
 }

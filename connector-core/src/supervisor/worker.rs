@@ -15,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 use super::launch::{Launched, Plan};
 use super::output::Recorder;
 use super::session::Session;
-use super::{Failure, Seat, Shared, homes};
+use super::{Failure, Seat, Shared};
 use crate::inventory::Discovery;
 use crate::mask::Mask;
 use crate::tenant::WeakTenant;
@@ -75,16 +75,8 @@ enum End {
 
 impl Worker {
     pub(super) async fn run(self, backoff: Option<Backoff>) {
-        if let Some(backoff) = self.keep_running(backoff).await {
-            self.phase.send_replace(Phase::Down(backoff));
-        } else {
-            self.phase.send_replace(Phase::Stopped);
-        }
-        if matches!(self.seat, Seat::Run(_))
-            && let Err(error) = homes::delete(&self.home).await
-        {
-            tracing::warn!(%error, "cannot delete a run's home");
-        }
+        self.phase
+            .send_replace(self.keep_running(backoff).await.map_or(Phase::Stopped, Phase::Down));
     }
 
     /// Returns when the process is no longer wanted, or with the failure after which it is left down.

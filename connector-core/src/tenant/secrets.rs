@@ -61,11 +61,16 @@ impl Tenant {
                 return Err(Error::SecretInUse { connector, name: name.to_owned() });
             }
         }
-        self.redefine(definition, Change::SecretRemoved { connector, name: name.to_owned() })
-            .await?;
+        let change = Change::SecretRemoved { connector, name: name.to_owned() };
+        let redefined = self.redefine(definition, change).await;
+        // The secret goes also when only the audit record failed.
+        if !matches!(redefined, Ok(()) | Err(Error::Audit(_))) {
+            return redefined;
+        }
         let removed = self.parts().vault.remove(&self.scope(entry.name()), name).await;
         entry.supervisor.stop().await;
-        Ok(removed.map(drop)?)
+        removed?;
+        redefined
     }
 
     pub(crate) async fn secrets(&self, connector: &ConnectorName) -> Result<Secrets, Error> {
