@@ -81,14 +81,14 @@ async fn order_is_no_change_but_a_description_an_annotation_or_an_output_schema_
     assert!(!has_notice(&mut changes));
     assert_eq!(world.audited("tools-discovered").len(), 1);
 
-    let mut changed = tool("a");
+    let mut edited = tool("a");
     for (key, value) in [
         ("description", json!("New.")),
         ("annotations", json!({"readOnlyHint": true})),
         ("outputSchema", json!({"type": "object"})),
     ] {
-        changed[key] = value;
-        restart_with(json!([changed, tool("b")])).await;
+        edited[key] = value;
+        restart_with(json!([edited, tool("b")])).await;
         assert!(has_notice(&mut changes), "{key}");
     }
 }

@@ -17,11 +17,11 @@ async fn used_state() -> Folder {
     world.close().await
 }
 
-/// The error from opening, which must leave every file under `kept` as it was.
-async fn refused(folder: &Folder, kept: &str) -> Error {
-    let before = folder.files(kept);
+/// The error from opening, which must leave every file as it was.
+async fn refused(folder: &Folder) -> Error {
+    let before = folder.files("state");
     let error = folder.open(|builder| builder).await.unwrap_err();
-    assert!(folder.files(kept) == before, "files changed after: {error}");
+    assert!(folder.files("state") == before, "files changed after: {error}");
     error
 }
 
@@ -32,15 +32,9 @@ async fn a_wrong_or_missing_key_changes_nothing() {
     let key = fs::read(&file).unwrap();
 
     fs::write(&file, MasterKey::generate().to_hex().expose_secret()).unwrap();
-    assert_like!(
-        refused(&folder, "state/store").await,
-        Error::Vault(vault::Error::WrongKey { .. })
-    );
+    assert_like!(refused(&folder).await, Error::Vault(vault::Error::WrongKey { .. }));
     fs::rename(&file, folder.path("wrong.key")).unwrap();
-    assert_like!(
-        refused(&folder, "state/store").await,
-        Error::Vault(vault::Error::MissingKey { .. })
-    );
+    assert_like!(refused(&folder).await, Error::Vault(vault::Error::MissingKey { .. }));
 
     fs::rename(folder.path("wrong.key"), &file).unwrap();
     fs::write(&file, key).unwrap();
@@ -55,7 +49,7 @@ async fn a_damaged_store_is_left_for_repair() {
         fs::write(file, "").unwrap();
     }
 
-    assert_says(&refused(&folder, "state/store").await, "is damaged");
+    assert_says(&refused(&folder).await, "is damaged");
 }
 
 #[tokio::test]
@@ -64,7 +58,7 @@ async fn a_store_of_a_newer_format_is_left_for_a_newer_program() {
     fs::remove_dir_all(folder.path("state/store")).unwrap();
     Database::open(&folder.path("state/store"), store::FORMAT + 1).await.unwrap();
 
-    assert_says(&refused(&folder, "state/store").await, "upgrade the program");
+    assert_says(&refused(&folder).await, "upgrade the program");
 }
 
 #[tokio::test]
