@@ -138,9 +138,14 @@ impl Unknown {
         /// The score from which clap suggests a flag.
         const SIMILAR: f64 = 0.7;
         let name = format!("{name:.100}");
-        let scored = known
-            .into_iter()
-            .map(|known| (strsim::jaro(&name.to_lowercase(), &known.to_lowercase()), known));
+        let typed = name.to_lowercase();
+        let score = |known: &str| {
+            let known = known.to_lowercase();
+            // That score makes too much of one slip in a short name.
+            let one_slip = strsim::osa_distance(&typed, &known) <= 1;
+            strsim::jaro(&typed, &known) + f64::from(one_slip)
+        };
+        let scored = known.into_iter().map(|known| (score(known), known));
         let nearest =
             scored.filter(|(score, _)| *score > SIMILAR).max_by(|a, b| a.0.total_cmp(&b.0));
         Self { kind: kind.to_owned(), suggestion: nearest.map(|(_, known)| known.to_owned()), name }

@@ -43,3 +43,6 @@ pub const RELIST_INTERVAL: Duration = Duration::from_millis(250);
 
 /// The starts that one call waits for, when each process stops before it can be called.
 pub const STARTS_PER_CALL: usize = 3;
+
+/// The bytes of audit records that wait in memory while the log cannot be written.
+pub const UNWRITTEN_AUDIT_BYTES: usize = 1 << 20;

@@ -21,7 +21,7 @@ use tokio::sync::watch;
 use crate::keeper::{self, Report};
 use crate::resolve::locate;
 use crate::sys::Exec;
-use crate::{Child, LaunchError, Launcher, Process, Spec, container};
+use crate::{Child, GrowingPipe, LaunchError, Launcher, Process, Spec, container};
 
 const DEFAULT_GRACE: Duration = Duration::from_secs(1);
 const HOME_MODE: u32 = 0o700;
@@ -70,8 +70,8 @@ impl ProcessLauncher {
 
         let no_pipe = || io::Error::from(io::ErrorKind::BrokenPipe);
         Ok(Child {
-            stdin: Box::new(keeper.stdin.take().ok_or_else(no_pipe)?),
-            stdout: Box::new(keeper.stdout.take().ok_or_else(no_pipe)?),
+            stdin: Box::new(GrowingPipe::new(keeper.stdin.take().ok_or_else(no_pipe)?)),
+            stdout: Box::new(GrowingPipe::new(keeper.stdout.take().ok_or_else(no_pipe)?)),
             stderr: Box::new(keeper.stderr.take().ok_or_else(no_pipe)?),
             process: Box::new(KeptProcess::new(keeper, lifeline)?),
         })

@@ -8,17 +8,17 @@ use std::path::Path;
 use parking_lot::Mutex;
 
 use super::{AuditSink, Record};
+use crate::limits;
 
-/// Appends each record to `audit.jsonl` in a folder, with one write.
+/// Appends records to `audit.jsonl` in a folder.
 #[derive(Debug)]
 pub struct AuditFile(Mutex<Writer>);
 
 #[derive(Debug)]
 struct Writer {
     file: File,
-    line: Vec<u8>,
-    /// The last line may be unfinished, so the next must not continue it.
-    torn: bool,
+    /// What a failed write leaves here is tried again by the next.
+    unwritten: Vec<u8>,
 }
 
 impl AuditFile {
@@ -29,19 +29,36 @@ impl AuditFile {
         let file = File::options().read(true).append(true).create(true).mode(0o600).open(path)?;
         let mut last = *b"\n";
         file.read_at(&mut last, file.metadata()?.len().saturating_sub(1))?;
-        Ok(Self(Mutex::new(Writer { file, line: Vec::new(), torn: last != *b"\n" })))
+        // A crash can leave a line unfinished, and the next must not continue it.
+        let unwritten = Vec::from_iter((last != *b"\n").then_some(b'\n'));
+        Ok(Self(Mutex::new(Writer { file, unwritten })))
     }
 }
 
 impl AuditSink for AuditFile {
     fn append(&self, record: &Record<'_>) -> io::Result<()> {
-        let Writer { file, line, torn } = &mut *self.0.lock();
-        line.clear();
-        line.extend(torn.then_some(b'\n'));
-        serde_json::to_writer(&mut *line, record)?;
-        line.push(b'\n');
-        let written = file.write_all(line);
-        *torn = written.is_err();
-        written
+        let mut writer = self.0.lock();
+        if writer.unwritten.len() > limits::UNWRITTEN_AUDIT_BYTES {
+            writer.flush()?;
+        }
+        serde_json::to_writer(&mut writer.unwritten, record)?;
+        writer.unwritten.push(b'\n');
+        Ok(())
+    }
+
+    fn flush(&self) -> io::Result<()> {
+        self.0.lock().flush()
+    }
+}
+
+impl Writer {
+    fn flush(&mut self) -> io::Result<()> {
+        while !self.unwritten.is_empty() {
+            match self.file.write(&self.unwritten)? {
+                0 => return Err(io::ErrorKind::WriteZero.into()),
+                written => drop(self.unwritten.drain(..written)),
+            }
+        }
+        Ok(())
     }
 }

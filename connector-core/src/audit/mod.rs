@@ -3,20 +3,27 @@
 mod file;
 mod record;
 
-use std::io;
+use std::future::poll_fn;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::task::Poll;
+use std::{io, mem};
 
 pub use self::file::AuditFile;
 pub use self::record::{Call, Change, Ending, Event, Record};
 
-/// Where audit records go.
+/// Where audit records go. Both methods run on the calling task, so a sink that uses the network
+/// spools to a file.
+///
+/// After an error from either, the results of the calls concerned are withheld, and no tool runs
+/// until a record has been flushed again.
 pub trait AuditSink: Send + Sync {
-    /// Hands `record` to the operating system, so that it outlives this process. A call's result
-    /// waits for it, on the call's own thread: a sink that uses the network spools to a file.
-    ///
-    /// After an error that result is withheld, and no tool runs until a record can be written again.
+    /// Takes `record`, after every record before it.
     fn append(&self, record: &Record<'_>) -> io::Result<()>;
+
+    /// Hands every record taken so far to the operating system, so that it outlives this process.
+    /// No result returns before its record has been flushed. Calls that end together share a flush.
+    fn flush(&self) -> io::Result<()>;
 }
 
 /// A sink, and whether it works.
@@ -31,9 +38,33 @@ impl Audit {
     }
 
     pub(crate) fn append(&self, record: &Record<'_>) -> io::Result<()> {
-        let appended = self.sink.append(record);
-        self.failing.store(appended.is_err(), Ordering::Relaxed);
-        appended.inspect_err(|error| tracing::error!(%error, "cannot write to the audit log"))
+        self.sink.append(record).inspect_err(|error| self.failed(error))
+    }
+
+    pub(crate) fn flush(&self) -> io::Result<()> {
+        self.sink.flush().inspect_err(|error| self.failed(error))?;
+        self.failing.store(false, Ordering::Relaxed);
+        Ok(())
+    }
+
+    /// Flushes after the other calls that are ready have had their turn to append.
+    pub(crate) async fn flush_together(&self) -> io::Result<()> {
+        let mut waited = false;
+        // Not tokio's `yield_now`, which would poll for I/O first.
+        poll_fn(|cx| {
+            if mem::replace(&mut waited, true) {
+                return Poll::Ready(self.flush());
+            }
+            cx.waker().wake_by_ref();
+            Poll::Pending
+        })
+        .await
+    }
+
+    fn failed(&self, error: &io::Error) {
+        if !self.failing.swap(true, Ordering::Relaxed) {
+            tracing::error!(%error, "cannot write to the audit log");
+        }
     }
 
     pub(crate) fn is_failing(&self) -> bool {

@@ -26,7 +26,10 @@ pub(super) async fn call(run: &Run, name: &str, call: ToolCall) -> Result<ToolRe
         Err(CallError::OutcomeUnknown { .. }) => Ending::Unknown,
     };
     let ran = matches!(ending, Ending::Ok | Ending::Error | Ending::Unknown);
-    trail.record(ending).map_err(|_| CallError::Unrecorded { ran })?;
+    let unrecorded = |_| CallError::Unrecorded { ran };
+    trail.append(ending).map_err(unrecorded)?;
+    run.tenant().parts().audit.flush_together().await.map_err(unrecorded)?;
+    trail.stage = Stage::Flushed;
     result
 }
 
@@ -118,13 +121,21 @@ struct Trail<'a> {
     connector: Option<ConnectorName>,
     tool: Option<ToolDefinition>,
     cause: Cause,
-    recorded: bool,
+    stage: Stage,
+}
+
+/// How far a call's record has come.
+#[derive(Clone, Copy, PartialEq)]
+enum Stage {
+    Open,
+    Appended,
+    Flushed,
 }
 
 impl<'a> Trail<'a> {
     fn new(run: &'a Run, name: &'a str) -> Self {
         let number = run.shared.calls.fetch_add(1, Ordering::Relaxed) + 1;
-        let (snapshot, connector, tool, recorded) = Default::default();
+        let (snapshot, connector, tool) = Default::default();
         Self {
             run,
             name,
@@ -134,7 +145,7 @@ impl<'a> Trail<'a> {
             connector,
             tool,
             cause: Cause::UnknownTool,
-            recorded,
+            stage: Stage::Open,
         }
     }
 
@@ -170,8 +181,8 @@ impl<'a> Trail<'a> {
         Some(Route { caller, entry, tool })
     }
 
-    fn record(&mut self, outcome: Ending) -> std::io::Result<()> {
-        self.recorded = true;
+    fn append(&mut self, outcome: Ending) -> std::io::Result<()> {
+        self.stage = Stage::Appended;
         let identity = &self.run.shared.identity;
         let (agent, audience) =
             match (self.snapshot.as_ref().and_then(|state| state.caller(identity)), identity) {
@@ -195,9 +206,12 @@ impl<'a> Trail<'a> {
 
 impl Drop for Trail<'_> {
     fn drop(&mut self) {
-        if !self.recorded {
-            // Nobody is left to tell, and the audit log notes its own failure.
-            let _logged = self.record(Ending::Cancelled);
+        // Nobody is left to tell of an error, and the audit log notes its own.
+        if self.stage == Stage::Open {
+            let _noted = self.append(Ending::Cancelled);
+        }
+        if self.stage == Stage::Appended {
+            let _noted = self.run.tenant().parts().audit.flush();
         }
     }
 }

@@ -135,7 +135,9 @@ impl Tenant {
     }
 
     pub(crate) fn record_change(&self, change: &Change) -> Result<(), Error> {
-        self.record(Event::Change(change)).map_err(Error::Audit)
+        self.record(Event::Change(change))
+            .and_then(|()| self.parts().audit.flush())
+            .map_err(Error::Audit)
     }
 
     /// Lets `plan` read the current state and say what changes; then stores that, makes it

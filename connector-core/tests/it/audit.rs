@@ -124,6 +124,10 @@ struct Disk {
 
 impl AuditSink for Disk {
     fn append(&self, _: &Record<'_>) -> io::Result<()> {
+        Ok(())
+    }
+
+    fn flush(&self) -> io::Result<()> {
         if self.full.load(Ordering::Relaxed) {
             Err(io::ErrorKind::StorageFull.into())
         } else {

@@ -4,7 +4,9 @@ use std::io;
 use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
+use ferrule_connector_core::isolation::GrowingPipe;
 use ferrule_connector_core::{Hub, Json, Run};
 use futures::StreamExt;
 use serde::Serialize;
@@ -13,6 +15,7 @@ use tokio::net::UnixStream;
 use tokio::sync::mpsc;
 use tokio_util::codec::{FramedRead, LinesCodec};
 
+use crate::eager::Eager;
 use crate::operations::{self, Call, Operation, Serve, Stay, Stop};
 use crate::protocol::{Greeting, Reply, Request, VERSION, line};
 use crate::{Fault, stdio};
@@ -25,6 +28,7 @@ const NOTICES: usize = 16;
 pub(crate) struct Connection {
     stream: UnixStream,
     hub: Hub,
+    poll: Duration,
 }
 
 impl Connection {
@@ -32,6 +36,7 @@ impl Connection {
     pub(crate) async fn serve(
         stream: UnixStream,
         hub: Hub,
+        poll: Duration,
         stay: Arc<AtomicBool>,
     ) -> io::Result<Option<UnixStream>> {
         // The socket's mode is set only after it exists.
@@ -39,7 +44,7 @@ impl Connection {
         if peer != own {
             return Err(io::ErrorKind::PermissionDenied.into());
         }
-        let mut connection = Self { stream, hub };
+        let mut connection = Self { stream, hub, poll };
         connection.send(&Greeting { version: VERSION.to_owned(), pid: std::process::id() }).await?;
         while let Some(Request { operation, input }) = connection.receive().await? {
             match operation.as_str() {
@@ -82,6 +87,8 @@ impl Connection {
         };
         self.answer(Ok(())).await?;
         let (reader, writer) = stdio::receive(&self.stream).await?;
+        let (reader, writer) =
+            (Eager::new(GrowingPipe::new(reader), self.poll), GrowingPipe::new(writer));
         tokio::select! {
             biased;
             ended = run.serve(reader, writer) => {

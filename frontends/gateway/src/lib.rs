@@ -27,6 +27,7 @@
 mod address;
 mod client;
 mod connection;
+mod eager;
 mod fault;
 pub mod operations;
 mod protocol;

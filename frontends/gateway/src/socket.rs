@@ -27,6 +27,7 @@ pub struct ControlSocket {
     listener: UnixListener,
     file: SocketFile,
     idle: Option<Duration>,
+    poll: Duration,
 }
 
 /// The connection of a client that asked for the stop, if one did. That client waits until this is
@@ -45,7 +46,7 @@ impl ControlSocket {
         let listener = address::with(folder, UnixListener::bind)?;
         fs::set_permissions(&path, Permissions::from_mode(0o600))?;
         let file = SocketFile { inode: fs::metadata(&path)?.ino(), path };
-        Ok(Self { hub, listener, file, idle: None })
+        Ok(Self { hub, listener, file, idle: None, poll: Duration::ZERO })
     }
 
     /// Also stops once no client has been connected for `idle`, unless one has asked it to stay.
@@ -54,9 +55,16 @@ impl ControlSocket {
         Self { idle: Some(idle), ..self }
     }
 
+    /// Keeps the runtime polling for `window` after each message of an MCP client whose messages
+    /// come faster than that. It trades a core for latency, for as long as such a loop lasts.
+    #[must_use]
+    pub fn poll_for(self, window: Duration) -> Self {
+        Self { poll: window, ..self }
+    }
+
     /// Serves clients until `stop` completes or one of them asks for a stop, then drops them all.
     pub async fn serve(self, stop: impl Future<Output = ()>) -> Stopping {
-        let Self { hub, listener, file, idle } = self;
+        let Self { hub, listener, file, idle, poll } = self;
         let (mut stop, stay) = (pin!(stop), Arc::new(AtomicBool::new(false)));
         let mut connections = JoinSet::new();
         let asker = loop {
@@ -64,7 +72,7 @@ impl ControlSocket {
                 idle.is_some() && connections.is_empty() && !stay.load(Ordering::Relaxed);
             tokio::select! {
                 accepted = listener.accept() => match accepted {
-                    Ok((stream, _)) => drop(connections.spawn(Connection::serve(stream, hub.clone(), stay.clone()))),
+                    Ok((stream, _)) => drop(connections.spawn(Connection::serve(stream, hub.clone(), poll, stay.clone()))),
                     Err(error) => {
                         tracing::warn!(%error, "cannot accept a control connection");
                         sleep(ACCEPT_RETRY).await;

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
-use std::{env, io};
+use std::{env, io, thread};
 
 use clap::{Args, Subcommand};
 use ferrule_connector_core::Hub;
@@ -43,6 +43,9 @@ pub(crate) struct Run {
     /// The size of the largest message, in MiB
     #[arg(long, value_name = "MIB", env = "FERRULE_MAX_MESSAGE_MIB", default_value = "64", value_parser = clap::value_parser!(u16).range(1..))]
     max_message: u16,
+    /// How long to poll before sleeping, while a client calls faster than this; 0 never polls
+    #[arg(long, value_name = "MICROS", env = "FERRULE_POLL_MICROS", default_value = "200")]
+    poll: u16,
     /// Report readiness on standard output, and exit when idle
     #[arg(long, hide = true)]
     on_demand: bool,
@@ -153,6 +156,10 @@ impl Run {
         let socket = socket.map_err(|error| {
             Fault::new(format!("cannot listen in {}: {error}", folder.display()))
         })?;
+        // With one core, polling would only keep the client and the server from running.
+        let cores = thread::available_parallelism().map_or(1, usize::from);
+        let socket =
+            socket.poll_for(Duration::from_micros(if cores > 1 { self.poll.into() } else { 0 }));
         let idle = Duration::from_secs(self.idle_seconds.into());
         Ok((hub, if self.on_demand { socket.until_idle(idle) } else { socket }))
     }
