@@ -45,6 +45,7 @@ mod result;
 mod server;
 mod tool;
 mod transport;
+mod turn;
 
 pub use call::{InvalidCall, ToolCall};
 pub use client::{Client, ClientError, ClientOptions, Closed, ToolList};
@@ -58,3 +59,4 @@ pub use rmcp::model;
 pub use server::{Service, serve};
 pub use tool::{MalformedTool, ToolDefinition};
 pub use transport::{Incoming, Outgoing, ReadError, Transport};
+pub use turn::give_way;

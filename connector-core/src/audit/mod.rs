@@ -3,11 +3,9 @@
 mod file;
 mod record;
 
-use std::future::poll_fn;
+use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::task::Poll;
-use std::{io, mem};
 
 pub use self::file::AuditFile;
 pub use self::record::{Call, Change, Ending, Event, Record};
@@ -45,20 +43,6 @@ impl Audit {
         self.sink.flush().inspect_err(|error| self.failed(error))?;
         self.failing.store(false, Ordering::Relaxed);
         Ok(())
-    }
-
-    /// Flushes after the other calls that are ready have had their turn to append.
-    pub(crate) async fn flush_together(&self) -> io::Result<()> {
-        let mut waited = false;
-        // Not tokio's `yield_now`, which would poll for I/O first.
-        poll_fn(|cx| {
-            if mem::replace(&mut waited, true) {
-                return Poll::Ready(self.flush());
-            }
-            cx.waker().wake_by_ref();
-            Poll::Pending
-        })
-        .await
     }
 
     fn failed(&self, error: &io::Error) {

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use ferrule_catalog::ConnectorName;
 use ferrule_grants::{Audience, Caller, Outcome};
-use ferrule_wire::{ClientError, ToolCall, ToolDefinition, ToolResult};
+use ferrule_wire::{ClientError, ToolCall, ToolDefinition, ToolResult, give_way};
 
 use super::{CallError, Cause, Identity, Run};
 use crate::audit::{self, Ending, Event};
@@ -28,7 +28,9 @@ pub(super) async fn call(run: &Run, name: &str, call: ToolCall) -> Result<ToolRe
     let ran = matches!(ending, Ending::Ok | Ending::Error | Ending::Unknown);
     let unrecorded = |_| CallError::Unrecorded { ran };
     trail.append(ending).map_err(unrecorded)?;
-    run.tenant().parts().audit.flush_together().await.map_err(unrecorded)?;
+    // Other calls that have just ended append too, and one write serves them all.
+    give_way().await;
+    run.tenant().parts().audit.flush().map_err(unrecorded)?;
     trail.stage = Stage::Flushed;
     result
 }

@@ -16,8 +16,12 @@ use crate::message::Message;
 use crate::transport::drain;
 use crate::{
     Frame, Incoming, Json, ReadError, RpcError, ToolCall, ToolDefinition, ToolResult, Transport,
-    limits,
+    give_way, limits,
 };
+
+/// After this many calls of a burst, they are passed on, so that the server works on them while the
+/// rest are read.
+const BURST: usize = 8;
 
 /// The tools that [`serve`] offers.
 pub trait Service: Send + Sync {
@@ -86,6 +90,9 @@ async fn answer(
             }
             Action::Call(accepted, abort) => {
                 calls.push(Abortable::new(call(accepted, service), abort));
+                if calls.len().is_multiple_of(BURST) {
+                    give_way().await;
+                }
             }
         }
     }
