@@ -11,7 +11,7 @@ use ferrule_vault::{
     KeyFile, KeySource, MASTER_KEY_VARIABLE, SecretStore, SledSecrets, Vault, default_key_sources,
 };
 
-use crate::audit::{Audit, AuditFile};
+use crate::audit::Audit;
 use crate::hub::Parts;
 use crate::store::SledStore;
 use crate::supervisor::Homes;
@@ -131,12 +131,10 @@ impl HubBuilder {
             None => Arc::new(SledStore::open(folder.join("store")).await?),
         };
         let rows = store.load().await.map_err(Error::Store)?;
-        let audit = Audit::new(if let Some(sink) = self.audit {
-            sink
-        } else {
-            let path = folder.join("audit");
-            Arc::new(AuditFile::open(&path).map_err(Error::folder(path))?)
-        });
+        let audit = match self.audit {
+            Some(sink) => Audit::new(sink),
+            None => Audit::in_folder(folder.join("audit"), &vault).await?,
+        };
         let homes = Homes::open(folder.join("homes")).await?;
         let parts = Parts {
             store,

@@ -12,7 +12,7 @@ use ferrule_vault::{MasterKey, Vault};
 use futures::future::join_all;
 use parking_lot::Mutex;
 
-use crate::audit::{Audit, Change};
+use crate::audit::{Audit, AuditFile, Change};
 use crate::state::{Record, Snapshot, Update};
 use crate::store::Row;
 use crate::supervisor::Homes;
@@ -66,6 +66,11 @@ impl Hub {
     /// Where the master key is: `environment`, `keychain`, `file`, or a host's own source.
     pub fn key_source(&self) -> String {
         self.parts().vault.key_source()
+    }
+
+    /// The audit log of every tenant, unless the builder was given another sink.
+    pub fn audit_log(&self) -> Option<Arc<AuditFile>> {
+        self.parts().audit.file.clone()
     }
 
     /// Seals every tenant's secrets under a new master key, and says how many there are. Without

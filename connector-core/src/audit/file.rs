@@ -23,7 +23,7 @@ struct Writer {
 
 impl AuditFile {
     /// Opens the log in `folder`, or starts one.
-    pub fn open(folder: impl AsRef<Path>) -> io::Result<Self> {
+    pub fn open(folder: impl AsRef<Path>, _key: &ferrule_vault::SecretString) -> io::Result<Self> {
         DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
         let path = folder.as_ref().join("audit.jsonl");
         let file = File::options().read(true).append(true).create(true).mode(0o600).open(path)?;

@@ -4,11 +4,16 @@ mod file;
 mod record;
 
 use std::io;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-pub use self::file::AuditFile;
+use ferrule_vault::Vault;
+
+pub use self::file::*;
 pub use self::record::{Call, Change, Ending, Event, Record};
+use crate::Error;
+use crate::digest::random;
 
 /// Where audit records go. Both methods run on the calling task, so a sink that uses the network
 /// spools to a file.
@@ -27,12 +32,30 @@ pub trait AuditSink: Send + Sync {
 /// A sink, and whether it works.
 pub(crate) struct Audit {
     sink: Arc<dyn AuditSink>,
+    /// The sink again, if it is the hub's own.
+    pub(crate) file: Option<Arc<AuditFile>>,
     failing: AtomicBool,
 }
 
 impl Audit {
     pub(crate) fn new(sink: Arc<dyn AuditSink>) -> Self {
-        Self { sink, failing: AtomicBool::new(false) }
+        Self { sink, file: None, failing: AtomicBool::new(false) }
+    }
+
+    /// The chain's key is a secret in the vault, so it outlives a rotation of the master key.
+    pub(crate) async fn in_folder(folder: PathBuf, vault: &Vault) -> Result<Self, Error> {
+        // A connector's scope has a slash, so none is this one.
+        const SCOPE: &str = "audit";
+        const NAME: &str = "chain";
+        let key = if let Some(key) = vault.get(SCOPE, NAME).await? {
+            key
+        } else {
+            let key = random::<32>().into();
+            vault.set(SCOPE, NAME, &key).await?;
+            key
+        };
+        let file = Arc::new(AuditFile::open(&folder, &key).map_err(Error::folder(folder))?);
+        Ok(Self { file: Some(file.clone()), ..Self::new(file) })
     }
 
     pub(crate) fn append(&self, record: &Record<'_>) -> io::Result<()> {
