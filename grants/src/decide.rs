@@ -1,7 +1,8 @@
-//! The decision.
+//! The decision: first what the grants rule, then whether a person is needed.
 
+use crate::ruling::{Finding, Ruling};
 use crate::{
-    Approval, Decision, Grant, Grants, Kind, Level, Outcome, Reason, Request, State, Target,
+    Caller, Ceiling, Decision, Grant, Grants, Kind, Outcome, Reason, Request, Subject, Target,
 };
 
 /// Proof that [`decide_grant`] allowed one use of one target. Nothing else can make or copy one.
@@ -9,6 +10,7 @@ use crate::{
 pub struct Permit<'a> {
     grant: &'a Grant,
     target: Target<'a>,
+    charged: Vec<&'a Grant>,
 }
 
 impl<'a> Permit<'a> {
@@ -26,97 +28,58 @@ impl<'a> Permit<'a> {
     pub fn name(&self) -> &'a str {
         self.target.name
     }
+
+    /// The ceilings that the use counts against: the caller's, and each parent's. Charge them in
+    /// the same critical section in which the ledger was read.
+    pub fn charges(&self) -> impl Iterator<Item = (&'a Subject, Ceiling)> {
+        self.charged.iter().filter_map(|grant| Some((&grant.subject, grant.ceiling?)))
+    }
 }
 
 /// Decides `request` against one connector's grants.
 ///
-/// The most specific subject with a grant decides, with no fall-through. Among several teams, one
-/// that grants the target is enough, and the strictest mode of those applies. An explicit denial
-/// in any grant that covers the caller holds, whatever that grant's state.
-pub fn decide_grant<'a>(grants: &'a Grants, request: &Request<'a>) -> Decision<'a> {
-    let mut covering = grants.covering(request.caller);
-    let Some(first) = covering.next() else {
-        return Decision { outcome: Outcome::Deny, reason: Reason::NoGrant, grant: None };
+/// Every denial is tried before any question, so no answer can lift one. [`Reason`] lists the rules
+/// in order.
+pub fn decide_grant<'a>(grants: &'a Grants, request: &Request<'a, '_>) -> Decision<'a> {
+    let ruling = Ruling::of(grants, request);
+    let listed = ruling.is_listed();
+    let Finding { reason, grant, rule } = ruling.first_finding();
+    let Some(granting) = grant.filter(|_| !reason.denies()) else {
+        return Decision { outcome: Outcome::Deny, reason, grant, rule, listed };
     };
-    let mut ruling = Ruling { reason: judge(first, request), grant: first };
-    let mut veto = explicit_denial(first, &request.target);
-    for grant in covering {
-        if grant.subject.ranks_with(&first.subject) {
-            ruling = ruling.or_teammate(Ruling { reason: judge(grant, request), grant });
-        }
-        if let Some(denial) = explicit_denial(grant, &request.target) {
-            veto = Some(veto.map_or(denial, |veto| veto.or_earlier(denial)));
-        }
-    }
-    let Ruling { reason, grant } = veto.map_or(ruling, |veto| ruling.or_earlier(veto));
+    let mode = reason;
+    let reason = oversee(mode, grants, granting, request);
     let outcome = match reason {
-        Reason::ModeAuto | Reason::ReadOnly => {
-            Outcome::Allow(Permit { grant, target: request.target })
-        }
-        Reason::ModeAsk => Outcome::Ask,
-        Reason::ModePropose => Outcome::Propose,
-        _ => Outcome::Deny,
+        Reason::RedLine | Reason::ModePropose => Outcome::Propose,
+        Reason::DataFlow if mode == Reason::ModePropose => Outcome::Propose,
+        Reason::DataFlow | Reason::ModeAsk => Outcome::Ask,
+        _ => Outcome::Allow(Permit {
+            grant: granting,
+            target: request.target,
+            charged: ruling.charged,
+        }),
     };
-    Decision { outcome, reason, grant: Some(grant) }
+    Decision { outcome, reason, grant, rule, listed }
 }
 
-/// What one grant says, and that grant.
-#[derive(Clone, Copy)]
-struct Ruling<'a> {
-    reason: Reason,
-    grant: &'a Grant,
-}
-
-impl Ruling<'_> {
-    /// The rule that is tried first, which is also the stricter one.
-    fn or_earlier(self, other: Self) -> Self {
-        if other.reason < self.reason { other } else { self }
-    }
-
-    /// The stricter of two that grant; otherwise the one that came nearer to granting.
-    fn or_teammate(self, other: Self) -> Self {
-        if self.reason.denies() || other.reason.denies() {
-            if other.reason > self.reason { other } else { self }
-        } else {
-            self.or_earlier(other)
-        }
-    }
-}
-
-/// The first rule of `grant` that settles `request`.
-fn judge(grant: &Grant, request: &Request<'_>) -> Reason {
-    let target = &request.target;
-    match grant.state {
-        State::Revoked => return Reason::Revoked,
-        State::Suspended => return Reason::Suspended,
-        State::Active => {}
-    }
-    if grant.has_expired(request.now) {
-        return Reason::Expired;
-    }
-    if !grant.covers(target) {
-        return Reason::OutOfScope;
-    }
-    if target.level > grant.level {
-        return Reason::LevelTooLow;
-    }
-    match grant.mode_for(target).unwrap_or_else(|| request.caller.audience().default_approval()) {
-        Approval::Deny => Reason::ModeDeny,
-        Approval::Propose => Reason::ModePropose,
-        Approval::AskWrites if target.level == Level::Read => Reason::ReadOnly,
-        Approval::Ask | Approval::AskWrites => Reason::ModeAsk,
-        Approval::Auto => Reason::ModeAuto,
-    }
-}
-
-/// A denial that someone wrote into `grant`, unlike the `deny` that an audience has by default.
-fn explicit_denial<'a>(grant: &'a Grant, target: &Target<'_>) -> Option<Ruling<'a>> {
-    let reason = if grant.denies(target) {
-        Reason::DeniedPattern
-    } else if grant.mode_for(target) == Some(Approval::Deny) {
-        Reason::ModeDeny
+/// Whether a call that the grants cover, under `mode`, still needs a person.
+fn oversee(mode: Reason, grants: &Grants, grant: &Grant, request: &Request<'_, '_>) -> Reason {
+    let Request { caller, target, exposure, consent, .. } = request;
+    // The owner is a person, whom no text can steer.
+    let is_machine = matches!(caller, Caller::Agent(_));
+    let question = if is_machine && target.red_line {
+        Reason::RedLine
+    } else if is_machine && !consent.flow && exposure.guards(&grant.connector, target) {
+        Reason::DataFlow
+    } else if mode > Reason::ModeAsk {
+        return mode;
+    } else if grants.standing_for(*caller, request).any(|standing| standing.allows) {
+        return Reason::StandingAllow;
+    } else if consent.tool {
+        return Reason::Approved;
     } else {
-        return None;
+        mode
     };
-    Some(Ruling { reason, grant })
+    let answered = consent.call.is_some_and(|asked| !asked.denies() && asked <= question);
+    if answered { Reason::Approved } else { question }
 }

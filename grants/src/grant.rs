@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Approval, Kind, Level, Pattern, Selection, State, Subject, Target, Timestamp};
+use crate::{
+    Agent, Approval, ArgumentRule, Ceiling, Kind, Level, Pattern, Pinned, Pins, Selection, State,
+    Subject, Target, Timestamp,
+};
 
 /// What one subject may do with one connector. A new grant covers nothing.
 ///
@@ -49,6 +52,16 @@ pub struct Grant {
     pub approval: Option<Approval>,
     /// Modes for single tools.
     pub overrides: BTreeMap<String, Approval>,
+    /// Rules on arguments. A call must keep each that applies to its tool.
+    pub rules: Vec<ArgumentRule>,
+    /// How often it may be used, by all whom it covers together.
+    #[serde(deserialize_with = "Option::deserialize")]
+    pub ceiling: Option<Ceiling>,
+    /// The agent that it was delegated from. It never gives more than that agent has at the time.
+    #[serde(deserialize_with = "Option::deserialize")]
+    pub parent: Option<Agent>,
+    /// What it was made for. Without them, it covers no tool that has a pin.
+    pub pins: Option<Pins>,
 }
 
 /// A grant that still needs its connector.
@@ -72,6 +85,10 @@ impl GrantTo {
             level: Level::Admin,
             approval: None,
             overrides: BTreeMap::new(),
+            rules: Vec::new(),
+            ceiling: None,
+            parent: None,
+            pins: None,
         }
     }
 }
@@ -128,6 +145,35 @@ impl Grant {
         Self { expires: Some(moment), ..self }
     }
 
+    /// Adds a rule on arguments.
+    #[must_use]
+    pub fn rule(mut self, rule: ArgumentRule) -> Self {
+        if !self.rules.contains(&rule) {
+            self.rules.push(rule);
+        }
+        self
+    }
+
+    /// Limits how often it may be used.
+    #[must_use]
+    pub fn ceiling(self, ceiling: Ceiling) -> Self {
+        Self { ceiling: Some(ceiling), ..self }
+    }
+
+    /// Makes it a scope within what `parent` has. Unless it sets a mode, the parent's applies.
+    #[must_use]
+    pub fn delegated_by(self, parent: Agent) -> Self {
+        Self { parent: Some(parent), approval: self.approval.or(Some(Approval::Auto)), ..self }
+    }
+
+    /// Whether the tool `name`, which is now `pinned`, is not what this grant was made for.
+    pub fn has_drifted(&self, name: &str, pinned: Option<Pinned>) -> bool {
+        match &self.pins {
+            Some(pins) => pinned.is_none() || pins.of(name) != pinned,
+            None => pinned.is_some(),
+        }
+    }
+
     /// The mode that this grant itself sets for `target`, if any.
     pub fn mode_for(&self, target: &Target<'_>) -> Option<Approval> {
         let overridden = self.overrides.get(target.name).filter(|_| target.kind == Kind::Tool);
@@ -146,7 +192,8 @@ impl Grant {
         self.selection(target.kind).is_some_and(|selection| selection.denies(target.name))
     }
 
-    pub(crate) fn has_expired(&self, now: Timestamp) -> bool {
+    /// Whether its time is up at `now`.
+    pub fn has_expired(&self, now: Timestamp) -> bool {
         self.expires.is_some_and(|end| end <= now)
     }
 
@@ -178,8 +225,14 @@ impl Grant {
         self.sampling |= other.sampling;
         self.roots |= other.roots;
         self.level = self.level.min(other.level);
-        self.state = self.state.max(other.state);
+        self.ceiling = self.ceiling.into_iter().chain(other.ceiling).reduce(Ceiling::and);
+        if let Some((own, others)) = self.pins.as_mut().zip(other.pins.as_ref()) {
+            // A pin holds only for the launch that it was made with.
+            let others = others.tools.iter().filter(|_| others.launch == own.launch);
+            own.tools =
+                others.map(|(name, pin)| (name.clone(), *pin)).chain(own.tools.drain()).collect();
+        }
         self.expires = self.expires.into_iter().chain(other.expires).min();
-        self
+        other.rules.iter().cloned().fold(self, Self::rule)
     }
 }

@@ -1,26 +1,67 @@
 //! The facts that a decision reads.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
-use crate::{Caller, Level, Timestamp};
+use crate::{Caller, Exposure, Ledger, Level, Pinned, Reach, Reason, Timestamp};
 
-/// Who wants what, and when.
-#[derive(Debug, Clone, Copy)]
+/// Who wants what, when, and after what.
+#[derive(Clone, Copy)]
 #[non_exhaustive]
-pub struct Request<'a> {
+pub struct Request<'a, 'facts> {
     /// Who asks.
     pub caller: Caller<'a>,
     /// What for.
     pub target: Target<'a>,
-    /// The time, for expiry.
+    /// The time, for expiry and ceilings.
     pub now: Timestamp,
+    /// The call's arguments, as JSON text. They are read only where a rule applies.
+    pub arguments: &'facts [u8],
+    /// What has been charged to each grant.
+    pub ledger: Ledger<'facts>,
+    /// What the run has taken in.
+    pub exposure: &'facts Exposure,
+    /// What a person has agreed to.
+    pub consent: Consent,
 }
 
-impl<'a> Request<'a> {
-    /// A request by `caller` for `target`.
+impl<'a> Request<'a, '_> {
+    /// The first request of a run. Until they are set, it has no arguments, which fails every
+    /// argument rule, no ledger, which fails every ceiling, and no consent.
     pub fn new(caller: Caller<'a>, target: Target<'a>, now: Timestamp) -> Self {
-        Self { caller, target, now }
+        let consent = Consent::default();
+        Self {
+            caller,
+            target,
+            now,
+            arguments: b"{}",
+            ledger: &|_| None,
+            exposure: Exposure::FRESH,
+            consent,
+        }
     }
+}
+
+impl fmt::Debug for Request<'_, '_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Request")
+            .field("caller", &self.caller)
+            .field("target", &self.target)
+            .finish_non_exhaustive()
+    }
+}
+
+/// What a person has agreed to. It answers questions, and never lifts a denial.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Consent {
+    /// This very call was approved, when it was asked for this reason. That answers a question
+    /// whose reason is the same or a later one.
+    pub call: Option<Reason>,
+    /// The tool was approved for the rest of the run. That answers its approval mode.
+    pub tool: bool,
+    /// The connector may send data out for the rest of the run. That answers the data-flow guard.
+    pub flow: bool,
 }
 
 /// Something of a connector's that needs a grant.
@@ -35,17 +76,37 @@ pub struct Target<'a> {
     pub level: Level,
     /// Where it can move data.
     pub reach: Reach,
+    /// Nobody has stated its reach.
+    pub reach_assumed: bool,
+    /// An agent may propose it, and never run it.
+    pub red_line: bool,
+    /// What a tool is now. It must equal what the grant pinned; two absences are equal too.
+    pub pinned: Option<Pinned>,
 }
 
 impl<'a> Target<'a> {
-    /// A tool that needs `level`, and may have any reach.
+    /// A tool that needs `level`, and is assumed to have every reach.
     pub fn tool(name: &'a str, level: Level) -> Self {
-        Self { kind: Kind::Tool, name, level, reach: Reach::ALL }
+        Self {
+            kind: Kind::Tool,
+            name,
+            level,
+            reach: Reach::ALL,
+            reach_assumed: true,
+            red_line: false,
+            pinned: None,
+        }
     }
 
     /// Something that only reads. Sampling and roots have no name.
     pub fn reading(kind: Kind, name: &'a str) -> Self {
         Self { kind, ..Self::tool(name, Level::Read) }
+    }
+
+    /// States its reach.
+    #[must_use]
+    pub fn reaching(self, reach: Reach) -> Self {
+        Self { reach, reach_assumed: false, ..self }
     }
 }
 
@@ -63,22 +124,4 @@ pub enum Kind {
     Sampling,
     /// The server's view of the caller's roots.
     Roots,
-}
-
-/// Where a tool can move data. A run that combines all three can be made to leak.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Reach {
-    /// It reads data that is not public.
-    pub private_data: bool,
-    /// It returns text that a stranger may have written.
-    pub untrusted_content: bool,
-    /// It can send data to a place that the caller chooses.
-    pub sends_out: bool,
-}
-
-impl Reach {
-    /// What is assumed of a tool that nobody has described.
-    pub const ALL: Self = Self { private_data: true, untrusted_content: true, sends_out: true };
-    /// A tool that only computes.
-    pub const NONE: Self = Self { private_data: false, untrusted_content: false, sends_out: false };
 }

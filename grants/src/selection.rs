@@ -59,6 +59,11 @@ impl Selection {
         }
     }
 
+    /// Allows nothing any more. Denials stay.
+    pub fn allow_nothing(&mut self) {
+        self.allowed = Patterns::default();
+    }
+
     /// The allowed patterns, in order.
     pub fn allowed(&self) -> BTreeSet<Pattern> {
         self.allowed.clone().into()

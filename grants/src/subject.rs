@@ -112,12 +112,17 @@ pub enum Caller<'a> {
 }
 
 impl<'a> Caller<'a> {
+    /// The agent, unless it is the owner.
+    pub fn agent(self) -> Option<&'a Agent> {
+        match self {
+            Self::Owner => None,
+            Self::Agent(agent) => Some(agent),
+        }
+    }
+
     /// The caller's audience. The owner counts as personal.
     pub fn audience(self) -> &'a Audience {
-        match self {
-            Self::Owner => &Audience::PERSONAL,
-            Self::Agent(agent) => &agent.audience,
-        }
+        self.agent().map_or(&Audience::PERSONAL, |agent| &agent.audience)
     }
 }
 

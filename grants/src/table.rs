@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use crate::{AgentName, Audience, Caller, Grant, State, Subject, TeamName, Timestamp};
+use crate::{
+    AgentName, Audience, Caller, Grant, Request, Standing, State, Subject, TeamName, Timestamp,
+};
 
-/// The grants on one connector, at most one for each subject.
+/// The grants on one connector, at most one for each subject, and its standing rules.
 ///
 /// Finding those that cover a caller takes the same time however many there are.
 #[derive(Debug, Clone, Default)]
@@ -16,6 +18,8 @@ pub struct Grants {
     teams: HashMap<TeamName, Arc<Grant>>,
     audiences: HashMap<Audience, Arc<Grant>>,
     everyone: Option<Arc<Grant>>,
+    /// By the name of the agent, which the owner and anonymous agents lack.
+    standing: HashMap<Option<AgentName>, Vec<Standing>>,
 }
 
 impl Grants {
@@ -60,6 +64,34 @@ impl Grants {
         self.owner.iter().chain(named).chain(&self.everyone).map(Arc::as_ref)
     }
 
+    /// Adds a standing rule, in place of any other with its id.
+    pub fn insert_standing(&mut self, standing: Standing) {
+        self.remove_standing(&standing.id);
+        let name = standing.agent.as_ref().and_then(|agent| agent.name.clone());
+        self.standing.entry(name).or_default().push(standing);
+    }
+
+    /// Removes a standing rule.
+    pub fn remove_standing(&mut self, id: &str) {
+        self.standing.retain(|_, rules| {
+            rules.retain(|standing| standing.id != id);
+            !rules.is_empty()
+        });
+    }
+
+    /// Every standing rule, expired ones too, in no particular order.
+    pub fn standing(&self) -> impl Iterator<Item = &Standing> {
+        self.standing.values().flatten()
+    }
+
+    /// The grants of the most specific subject that covers `caller`: one, or one for each team.
+    pub fn deciding<'a>(&'a self, caller: Caller<'a>) -> impl Iterator<Item = &'a Grant> {
+        let first = self.covering(caller).next();
+        self.covering(caller).filter(move |grant| {
+            first.is_some_and(|first| grant.subject.ranks_with(&first.subject))
+        })
+    }
+
     /// Every grant whose subject covers `caller`, most specific first.
     pub fn covering<'a>(&'a self, caller: Caller<'a>) -> impl Iterator<Item = &'a Grant> {
         let (own, agent) = match caller {
@@ -78,14 +110,26 @@ impl Grants {
     /// The one grant that gives `caller` no more than it has at `now`: where a subject's first
     /// edit starts. The grants of several teams are merged under the strictest of their limits.
     pub fn applying(&self, caller: Caller<'_>, now: Timestamp) -> Option<Grant> {
-        let mut covering = self.covering(caller).peekable();
-        let first = *covering.peek()?;
-        let mut in_force = covering
-            .filter(|grant| grant.subject.ranks_with(&first.subject))
+        let first = self.deciding(caller).next()?;
+        let mut in_force = self
+            .deciding(caller)
             .filter(|grant| grant.state == State::Active && !grant.has_expired(now));
         let default = caller.audience().default_approval();
         let start = in_force.next().unwrap_or(first).clone();
         Some(in_force.fold(start, |merged, grant| merged.merge(grant, default)))
+    }
+
+    pub(crate) fn standing_for(
+        &self,
+        caller: Caller<'_>,
+        request: &Request<'_, '_>,
+    ) -> impl Iterator<Item = &Standing> {
+        let name = caller.agent().map_or(&None, |agent| &agent.name);
+        self.standing
+            .get(name)
+            .into_iter()
+            .flatten()
+            .filter(move |standing| standing.applies(caller, request))
     }
 }
 

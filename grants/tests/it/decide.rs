@@ -2,6 +2,8 @@ use ferrule_grants::*;
 
 const NOW: Timestamp = Timestamp::constant(1_800_000_000, 0);
 
+type Lift = fn(Grant) -> Grant;
+
 fn bot() -> Agent {
     Agent::new("bot", Audience::TEAM).in_team("blue").in_team("red")
 }
@@ -47,7 +49,7 @@ fn the_owner_and_agents_share_no_grant() {
 fn rules_are_tried_in_order() {
     let mut grant = Grant::to(Audience::TEAM).on("notes").level(Level::Read).until(NOW);
     grant = in_state(grant.approval(Approval::Deny), State::Revoked);
-    let steps: [(_, fn(Grant) -> Grant); _] = [
+    let steps: [(Reason, Lift); _] = [
         (Reason::Revoked, |grant| in_state(grant, State::Suspended)),
         (Reason::Suspended, |grant| in_state(grant, State::Active)),
         (Reason::Expired, |grant| grant.until(Timestamp::MAX)),

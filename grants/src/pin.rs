@@ -1,0 +1,53 @@
+//! What a connector looked like when it was granted.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize, Serializer};
+
+/// The hash of a definition. The variant says how it was made, so that the method can change.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Pin {
+    /// SHA-256 of the canonical form.
+    V1(#[serde(with = "hex")] [u8; 32]),
+}
+
+impl fmt::Display for Pin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self::V1(hash) = self;
+        write!(f, "v1:{}", hex::encode(hash))
+    }
+}
+
+/// A tool as it is now.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Pinned {
+    /// Of how its connector is launched.
+    pub launch: Pin,
+    /// Of its whole definition.
+    pub tool: Pin,
+}
+
+/// The launch and the tools that a grant was made for.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pins {
+    /// Of how the connector is launched.
+    pub launch: Pin,
+    /// Of each tool's whole definition, by name.
+    #[serde(serialize_with = "in_order")]
+    pub tools: HashMap<String, Pin>,
+}
+
+impl Pins {
+    /// What the tool `name` must be.
+    pub fn of(&self, name: &str) -> Option<Pinned> {
+        Some(Pinned { launch: self.launch, tool: *self.tools.get(name)? })
+    }
+}
+
+fn in_order<S: Serializer>(tools: &HashMap<String, Pin>, serializer: S) -> Result<S::Ok, S::Error> {
+    tools.iter().collect::<BTreeMap<_, _>>().serialize(serializer)
+}
