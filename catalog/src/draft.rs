@@ -10,6 +10,9 @@ use crate::{
     Command, Definition, Error, Launch, Secrets, Sharing, Template, Timeouts, Traits, VariableName,
 };
 
+/// Linux's `MAX_ARG_STRLEN`: `execve` refuses a string of this many bytes.
+pub(crate) const VALUE_LIMIT: usize = 128 * 1024;
+
 /// An unchecked connector, secrets included. `Debug` hides them; serializing does not, so that a
 /// draft can be sent to the process that owns the vault.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -145,6 +148,11 @@ impl Draft {
         if program.trim().is_empty() {
             return Err(Error::NoProgram);
         }
+        if let Some((name, _)) = program.trim_start().split_once('=')
+            && let Ok(name) = name.parse()
+        {
+            return Err(Error::VariableAsProgram { name });
+        }
 
         let mut args = Vec::new();
         let mut flag = "";
@@ -156,15 +164,16 @@ impl Draft {
 
         let mut env = BTreeMap::new();
         for (name, value) in &self.env {
-            env.insert(name.parse::<VariableName>()?, Template::secret(name));
-            secrets.insert(name.clone(), value.checked(name)?.into());
+            let (variable, value) = variable(name, value)?;
+            env.insert(variable, Template::secret(name));
+            secrets.insert(name.clone(), value.into());
         }
 
         let mut inherited = BTreeMap::new();
         for (name, value) in self.inherited.iter().flatten() {
-            let template =
-                Template::lift(name, value.checked(name)?, &format!("shell:{name}"), secrets);
-            inherited.insert(name.parse()?, template);
+            let (variable, value) = variable(name, value)?;
+            let template = Template::lift(name, value, &format!("shell:{name}"), secrets);
+            inherited.insert(variable, template);
         }
         Ok(Command {
             program: program.into(),
@@ -174,6 +183,16 @@ impl Draft {
             working_dir: self.working_dir.clone(),
         })
     }
+}
+
+/// Checks that a program can be given this variable.
+fn variable<'a>(name: &str, value: &'a Private) -> Result<(VariableName, &'a str), Error> {
+    let variable = name.parse()?;
+    let value = value.checked(name)?;
+    if value.len() >= VALUE_LIMIT {
+        return Err(Error::ValueTooLong { name: variable });
+    }
+    Ok((variable, value))
 }
 
 /// Text that may hold a secret.

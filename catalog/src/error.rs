@@ -1,6 +1,7 @@
 //! What can be wrong with a definition.
 
-use crate::ConnectorName;
+use crate::draft::VALUE_LIMIT;
+use crate::{ConnectorName, VariableName};
 
 /// What is wrong with a definition. No message holds a secret.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -25,6 +26,22 @@ pub enum Error {
     /// The command has no program.
     #[error("the command is empty; name the program that starts the server")]
     NoProgram,
+    /// The command starts with `NAME=value`, which only a shell understands.
+    #[error("the command starts by setting {name}; pass it as `--env {name}=...` instead")]
+    VariableAsProgram {
+        /// The variable.
+        name: VariableName,
+    },
+    /// A variable's value is longer than a program can be given.
+    #[error(
+        "the value of {name} is {} KiB or more, which cannot be passed to a program; \
+         put it in a file and pass the path",
+        VALUE_LIMIT / 1024
+    )]
+    ValueTooLong {
+        /// The variable.
+        name: VariableName,
+    },
     /// An argument or a value holds a character that no program can be given.
     #[error("{place} holds a NUL character, which cannot be passed to a program; remove it")]
     Nul {

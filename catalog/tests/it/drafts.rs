@@ -83,3 +83,18 @@ fn a_tools_own_traits_come_before_the_connectors() {
     assert_eq!(definition.traits_of("drop").level, Some(Level::Admin));
     assert_eq!(definition.traits_of("find").level, Some(Level::Read));
 }
+
+#[test]
+fn a_variable_in_the_programs_place_is_refused_without_its_value() {
+    let error = Definition::command("x", "API_KEY=hunter2", ["server"]).finish().unwrap_err();
+    assert!(error.to_string().contains("`--env API_KEY=...`"));
+    assert!(!format!("{error} {error:?}").contains("hunter2"));
+    assert!(Definition::command("x", "./a=b/server", [""; 0]).finish().is_ok());
+}
+
+#[test]
+fn a_value_too_long_for_linux_is_refused() {
+    let finish = |size| Definition::command("x", "p", [""; 0]).env("V", "v".repeat(size)).finish();
+    assert!(finish(127 * 1024).is_ok());
+    assert_eq!(finish(128 * 1024).unwrap_err(), Error::ValueTooLong { name: "V".parse().unwrap() });
+}

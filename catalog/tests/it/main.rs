@@ -1,5 +1,6 @@
 //! Definitions, through the public API.
 #![cfg(test)]
 
+mod credentials;
 mod drafts;
 mod names;
