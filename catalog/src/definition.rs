@@ -34,8 +34,7 @@ pub struct Definition {
 impl Definition {
     /// What is stated about `tool`, by itself or as part of the connector.
     pub fn traits_of(&self, tool: &str) -> Traits {
-        let own = self.tools.get(tool).copied().unwrap_or_default();
-        Traits { level: own.level.or(self.traits.level), reach: own.reach.or(self.traits.reach) }
+        self.tools.get(tool).copied().unwrap_or_default().or(self.traits)
     }
 }
 

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-/// What a curator or the operator has stated about a tool. Whatever is unstated is assumed to be
-/// the worst.
+/// What a curator or the operator has stated about a tool. An unstated level or reach is assumed
+/// to be the worst.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Traits {
@@ -11,6 +11,20 @@ pub struct Traits {
     pub level: Option<Level>,
     /// Where it can move data.
     pub reach: Option<Reach>,
+    /// Whether agents may only propose it. Unstated, they may run it.
+    pub red_line: Option<bool>,
+}
+
+impl Traits {
+    /// What this states, and for the rest what `other` does.
+    #[must_use]
+    pub fn or(self, other: Self) -> Self {
+        Self {
+            level: self.level.or(other.level),
+            reach: self.reach.or(other.reach),
+            red_line: self.red_line.or(other.red_line),
+        }
+    }
 }
 
 /// How much a tool can change.

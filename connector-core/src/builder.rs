@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 use std::{env, fmt};
 
 use ferrule_grants::Audience;
@@ -15,7 +16,7 @@ use crate::audit::Audit;
 use crate::hub::Parts;
 use crate::store::SledStore;
 use crate::supervisor::Homes;
-use crate::{AuditSink, Clock, Error, Hub, Store, SystemClock, folders};
+use crate::{Approver, AuditSink, Clock, Error, Hub, Store, SystemClock, folders, limits};
 
 /// The master key's file, in the state folder.
 const KEY_FILE: &str = "master.key";
@@ -35,6 +36,8 @@ pub struct HubBuilder {
     working_dir: Option<PathBuf>,
     audiences: BTreeSet<Audience>,
     max_message: usize,
+    approver: Option<Arc<dyn Approver>>,
+    run_idle: Duration,
 }
 
 impl HubBuilder {
@@ -51,6 +54,8 @@ impl HubBuilder {
             working_dir: None,
             audiences: Audience::BUILT_IN.into(),
             max_message: ferrule_wire::limits::MESSAGE_BYTES,
+            approver: None,
+            run_idle: limits::RUN_IDLE,
         }
     }
 
@@ -102,6 +107,17 @@ impl HubBuilder {
         Self { environment, working_dir, ..self }
     }
 
+    /// What puts questions to a person. Without one, a call that needs approval waits only while
+    /// someone [attends](crate::Tenant::attend).
+    pub fn approver(self, approver: Arc<dyn Approver>) -> Self {
+        Self { approver: Some(approver), ..self }
+    }
+
+    /// How long a run may go without a call before it is [reset](crate::Run::reset).
+    pub fn run_idle(self, run_idle: Duration) -> Self {
+        Self { run_idle, ..self }
+    }
+
     /// Adds an audience to the built-in three.
     pub fn audience(mut self, audience: impl Into<Audience>) -> Self {
         self.audiences.insert(audience.into());
@@ -116,7 +132,17 @@ impl HubBuilder {
     /// Opens the state, or makes it. It starts no connector. After a wrong key, damage or a newer
     /// format, what is stored is unchanged.
     pub async fn open(self) -> Result<Hub, Error> {
-        let Self { launcher, clock, environment, working_dir, audiences, max_message, .. } = self;
+        let Self {
+            launcher,
+            clock,
+            environment,
+            working_dir,
+            audiences,
+            max_message,
+            approver,
+            run_idle,
+            ..
+        } = self;
         let folder = path::absolute(&self.folder).map_err(Error::folder(&self.folder))?;
         folders::create(&folder).await?;
 
@@ -147,8 +173,10 @@ impl HubBuilder {
             working_dir,
             audiences,
             max_message,
+            approver,
+            run_idle,
         };
-        Hub::load(parts, rows)
+        Hub::load(parts, rows).await
     }
 }
 

@@ -1,5 +1,7 @@
 //! The time of day.
 
+use std::time::Duration;
+
 use jiff::Timestamp;
 
 /// The time that expiry and the audit log go by. Timeouts use tokio's clock.
@@ -16,4 +18,8 @@ impl Clock for SystemClock {
     fn now(&self) -> Timestamp {
         Timestamp::now()
     }
+}
+
+pub(crate) fn after(now: Timestamp, time: Duration) -> Timestamp {
+    now.checked_add(time).unwrap_or(Timestamp::MAX)
 }

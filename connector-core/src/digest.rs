@@ -1,5 +1,6 @@
 //! Hashes and random identifiers.
 
+use ferrule_grants::Pin;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
@@ -24,4 +25,10 @@ pub(crate) fn random<const BYTES: usize>() -> String {
     let mut bytes = [0; BYTES];
     getrandom::fill(&mut bytes).expect("the system gives random bytes");
     hex::encode(bytes)
+}
+
+impl From<Digest> for Pin {
+    fn from(digest: Digest) -> Self {
+        Self::V1(digest.0)
+    }
 }

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 use std::{fmt, io};
 
 use ferrule_catalog::ConnectorName;
-use ferrule_grants::{AgentName, Subject};
+use ferrule_grants::{AgentName, Pattern, Subject};
 use serde::{Deserialize, Serialize};
 
-use crate::{Failure, limits};
+use crate::{CallError, Failure, QuestionState, limits};
 
 /// An error from a host's own implementation of a trait.
 pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
@@ -43,6 +43,57 @@ pub enum Error {
         /// The subject.
         subject: Subject,
     },
+    /// A delegation would replace a grant that is not the same parent's to replace.
+    #[error("{subject} already has a grant on `{connector}`")]
+    GrantExists {
+        /// The connector.
+        connector: ConnectorName,
+        /// The subject.
+        subject: Subject,
+    },
+    /// A revoked grant cannot be resumed.
+    #[error("the grant to {subject} on `{connector}` is revoked, not suspended")]
+    Revoked {
+        /// The connector.
+        connector: ConnectorName,
+        /// The subject.
+        subject: Subject,
+    },
+    /// Allowing the tool would have no effect.
+    #[error("the grant to {subject} denies `{denial}`, which fits `{tool}`")]
+    StillDenied {
+        /// The connector.
+        connector: String,
+        /// The subject.
+        subject: Subject,
+        /// The tool.
+        tool: String,
+        /// The pattern that denies it.
+        denial: Box<Pattern>,
+    },
+    /// The delegation could never allow anything.
+    #[error("cannot delegate: {0}")]
+    Delegation(&'static str),
+    /// What was reviewed is no longer what the connector has.
+    #[error("`{0}` has changed again since that review, so nothing was accepted")]
+    DriftedAgain(ConnectorName),
+    /// The question has been answered before.
+    #[error("{id} was already answered; its state is: {state}")]
+    Answered {
+        /// The question.
+        id: String,
+        /// What became of it.
+        state: QuestionState,
+    },
+    /// The question cannot be answered for that long.
+    #[error("{0}")]
+    Scope(&'static str),
+    /// The passphrase is too short.
+    #[error("a passphrase needs at least {} characters", limits::SHORTEST_PASSPHRASE)]
+    WeakPassphrase,
+    /// The passphrase is not the operator's.
+    #[error("wrong passphrase")]
+    WrongPassphrase,
     /// The secret is part of an argument or an inherited variable.
     #[error(
         "the command of `{connector}` needs the secret {name}; set a new value, or remove the connector"
@@ -72,6 +123,10 @@ pub enum Error {
         /// What happened.
         failure: Failure,
     },
+
+    /// An approved proposal could not be sent.
+    #[error("the proposal is still pending. {0}")]
+    NotSent(Box<CallError>),
 
     // The machine is at fault.
     /// The vault failed.
@@ -121,7 +176,7 @@ impl Error {
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Unknown {
-    /// What was looked for: `connector`, `tool`, `agent`, `audience` or `secret`.
+    /// What was looked for, such as `connector`, `tool` or `agent`.
     pub kind: String,
     /// The name.
     pub name: String,

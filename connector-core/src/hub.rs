@@ -5,6 +5,7 @@ use std::fmt;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use ferrule_grants::Audience;
 use ferrule_isolation::{Environment, Launcher};
@@ -16,7 +17,7 @@ use crate::audit::{Audit, AuditFile, Change};
 use crate::state::{Record, Snapshot, Update};
 use crate::store::Row;
 use crate::supervisor::Homes;
-use crate::{Clock, Error, HubBuilder, Store, Tenant};
+use crate::{Approver, Clock, Error, HubBuilder, Store, Tenant};
 
 /// Connectors, secrets, grants and processes, for any number of tenants.
 ///
@@ -40,6 +41,8 @@ pub(crate) struct Parts {
     pub(crate) working_dir: Option<PathBuf>,
     pub(crate) audiences: BTreeSet<Audience>,
     pub(crate) max_message: usize,
+    pub(crate) approver: Option<Arc<dyn Approver>>,
+    pub(crate) run_idle: Duration,
 }
 
 impl Hub {
@@ -77,7 +80,7 @@ impl Hub {
     /// `new`, one is generated. After a crash, the vault opens whole under one key or the other.
     pub async fn rotate_key(&self, new: Option<MasterKey>) -> Result<usize, Error> {
         let secrets = self.parts().vault.rotate_key(new).await?;
-        self.record_change(&Change::KeyRotated { secrets })?;
+        self.record_changes([Change::KeyRotated { secrets }])?;
         Ok(secrets)
     }
 
@@ -89,7 +92,7 @@ impl Hub {
         self.parts().homes.close().await;
     }
 
-    pub(crate) fn load(parts: Parts, rows: Vec<Row>) -> Result<Self, Error> {
+    pub(crate) async fn load(parts: Parts, rows: Vec<Row>) -> Result<Self, Error> {
         let records = rows.into_iter().map(|row| Ok((Record::read(&row)?, row.tenant)));
         let mut records = records.collect::<Result<Vec<_>, Error>>()?;
         records.sort_by_cached_key(|(record, _)| record.key());
@@ -105,7 +108,11 @@ impl Hub {
             snapshots.into_iter().map(|(id, snapshot)| Tenant::new(&id, parts.clone(), snapshot));
         let tenants =
             others.chain([default.clone()]).map(|tenant| (tenant.id().to_owned(), tenant));
-        Ok(Self { tenants: Arc::new(Mutex::new(tenants.collect())), default })
+        let tenants: BTreeMap<_, _> = tenants.collect();
+        for tenant in tenants.values() {
+            tenant.guard_credentials(None).await?;
+        }
+        Ok(Self { tenants: Arc::new(Mutex::new(tenants)), default })
     }
 }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use ferrule_catalog::ConnectorName;
+use ferrule_grants::Pin;
 use ferrule_wire::{Era, MalformedTool, ToolDefinition};
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
@@ -35,7 +36,7 @@ pub(crate) struct Tool {
     /// As `mcp__<connector>__<tool>`.
     pub(crate) aliased: ToolDefinition,
     /// Of its canonical form.
-    pub(crate) digest: Digest,
+    pub(crate) pin: Pin,
 }
 
 impl Inventory {
@@ -47,12 +48,12 @@ impl Inventory {
         let mut by_name = BTreeMap::<&str, Vec<Tool>>::new();
         for own in &discovery.tools {
             let aliased = own.renamed(&alias(connector, own.name()));
-            let tool = Tool { digest: Digest::of(&own.canonical()), own: own.clone(), aliased };
+            let tool = Tool { pin: Digest::of(&own.canonical()).into(), own: own.clone(), aliased };
             by_name.entry(own.name()).or_default().push(tool);
         }
         let mut tools = Vec::new();
         for (name, mut namesakes) in by_name {
-            namesakes.dedup_by_key(|tool| tool.digest);
+            namesakes.dedup_by_key(|tool| tool.pin);
             if namesakes.len() == 1 {
                 tools.append(&mut namesakes);
             } else {
@@ -91,9 +92,9 @@ impl Inventory {
 
     /// Whether the two differ only in order and spelling.
     pub(crate) fn same_as(&self, other: &Self) -> bool {
-        let digest = |tool: &Tool| tool.digest;
+        let pin = |tool: &Tool| tool.pin;
         (self.era, &self.withheld) == (other.era, &other.withheld)
-            && self.tools.iter().map(digest).eq(other.tools.iter().map(digest))
+            && self.tools.iter().map(pin).eq(other.tools.iter().map(pin))
     }
 }
 

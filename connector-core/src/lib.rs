@@ -22,9 +22,10 @@
 //! ```
 //!
 //! A host with many users gives each a [`Tenant`]. [`Hub::builder`] takes other parts in place of
-//! the defaults: a [`Store`], an [`AuditSink`], a [`Clock`], a launcher, and where secrets and
+//! the defaults: a [`Store`], an [`AuditSink`], an [`Approver`], a [`Clock`], a launcher, and where secrets and
 //! their key are kept. Code of the host's own becomes a connector through [`Connector`].
 
+mod approval;
 pub mod audit;
 mod builder;
 mod clock;
@@ -34,6 +35,7 @@ mod error;
 mod folders;
 mod hub;
 mod inventory;
+mod leak;
 pub mod limits;
 mod mask;
 mod run;
@@ -50,6 +52,7 @@ pub use ferrule_isolation as isolation;
 pub use ferrule_vault as vault;
 pub use ferrule_wire::{self as wire, Json, ToolCall, ToolDefinition, ToolResult};
 
+pub use self::approval::{Answer, Approver, Question, QuestionKind, QuestionState};
 pub use self::audit::AuditSink;
 pub use self::builder::HubBuilder;
 pub use self::clock::{Clock, SystemClock};
@@ -58,7 +61,10 @@ pub use self::connector::Handler;
 pub use self::connector::{Connector, Context};
 pub use self::error::{BoxError, Error, Unknown};
 pub use self::hub::Hub;
-pub use self::run::{CallError, Cause, Identity, Run, Verdict};
+pub use self::run::{CallError, Cause, Identity, Run, RunInfo, Verdict};
 pub use self::store::Store;
 pub use self::supervisor::{Failure, Output, Status};
-pub use self::tenant::{ConnectorInfo, Explanation, GrantEdit, Tenant, ToolInfo};
+pub use self::tenant::{
+    Attendance, ConnectorInfo, Drift, Explanation, GrantEdit, GrantInfo, Mark, Scenario, Tenant,
+    ToolInfo,
+};

@@ -46,3 +46,39 @@ pub const STARTS_PER_CALL: usize = 3;
 
 /// The bytes of audit records that wait in memory while the log cannot be written.
 pub const UNWRITTEN_AUDIT_BYTES: usize = 1 << 20;
+
+/// The bytes of a call's arguments that its audit record shows.
+pub const PREVIEW_BYTES: usize = 256;
+
+/// The events that a reader may fall behind by.
+pub const EVENTS: usize = 1024;
+
+/// How long a call waits for a person.
+pub const APPROVAL_WAIT: Duration = Duration::from_mins(5);
+
+/// How long an approval can be answered, and then how long its answer can be used.
+pub const APPROVAL_LIFETIME: Duration = Duration::from_hours(1);
+
+/// How long a proposal can be answered, and then how long its outcome is kept.
+pub const PROPOSAL_LIFETIME: Duration = Duration::from_hours(7 * 24);
+
+/// The longest that a standing rule holds.
+pub const STANDING_RULE: Duration = Duration::from_hours(365 * 24);
+
+/// The unanswered questions of one tenant.
+pub const PENDING: usize = 1000;
+
+/// The unanswered questions of one caller.
+pub const PENDING_PER_CALLER: usize = 100;
+
+/// The answered questions that one tenant keeps.
+pub const SETTLED: usize = 500;
+
+/// The bytes of a question's arguments, and of the result that a proposal keeps.
+pub const QUESTION_BYTES: usize = 1 << 20;
+
+/// How long a run may go without a call before it counts as a new one, unless the builder says.
+pub const RUN_IDLE: Duration = Duration::from_hours(8);
+
+/// The characters in a passphrase, at least.
+pub const SHORTEST_PASSPHRASE: usize = 8;

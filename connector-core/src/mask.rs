@@ -6,33 +6,73 @@ use aho_corasick::{AhoCorasick, BuildError, MatchKind};
 use ferrule_catalog::{Secrets, credential};
 use ferrule_vault::ExposeSecret;
 use ferrule_wire::Json;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
-const MASK: &str = "***";
+pub(crate) const MASK: &str = "***";
 /// Shorter credentials, and shorter settings, are too likely to be ordinary text.
 const SHORTEST_CREDENTIAL: usize = 4;
 const SHORTEST_SETTING: usize = 8;
+/// The lines of a credential that has several are credentials too, unless they are this short.
+const SHORTEST_LINE: usize = 32;
+/// What a URL encoder leaves as it is (RFC 3986, section 2.3).
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+
+/// The parts of `secrets` that are credentials, and not settings.
+pub(crate) fn credentials(secrets: &Secrets) -> impl Iterator<Item = &str> {
+    let whole = secrets.iter().flat_map(|(name, value)| {
+        let value = value.expose_secret();
+        // What was lifted out of an argument or a variable is a credential already.
+        let label = if name.contains(':') { "secret" } else { name };
+        credential::find(label, value).into_iter().filter_map(|range| value.get(range))
+    });
+    let is_key_material = |line: &&str| line.len() >= SHORTEST_LINE && !line.starts_with("-----");
+    whole.flat_map(move |value| value.lines().filter(is_key_material).chain([value]))
+}
 
 pub(crate) struct Mask(AhoCorasick);
 
 impl Mask {
+    pub(crate) fn new<'a>(
+        values: impl IntoIterator<Item = &'a String>,
+    ) -> Result<Self, BuildError> {
+        AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(values).map(Self)
+    }
+
     /// Hides every stored value, as is right for a log.
     pub(crate) fn for_logs(secrets: &Secrets) -> Result<Self, BuildError> {
-        let mut values = BTreeSet::new();
-        for (name, value) in secrets {
-            let value = value.expose_secret();
-            // What was lifted out of an argument or a variable is a credential already.
-            let label = if name.contains(':') { "secret" } else { name };
-            let credentials =
-                credential::find(label, value).into_iter().filter_map(|range| value.get(range));
-            values.extend(credentials.filter(|part| part.len() >= SHORTEST_CREDENTIAL));
-            values
-                .extend(value.lines().chain([value]).filter(|part| part.len() >= SHORTEST_SETTING));
+        let values = secrets
+            .values()
+            .map(ExposeSecret::expose_secret)
+            .flat_map(|value| value.lines().chain([value]));
+        let settings = values.filter(|value| value.len() >= SHORTEST_SETTING);
+        let credentials = credentials(secrets).filter(|value| value.len() >= SHORTEST_CREDENTIAL);
+        Self::new(&settings.chain(credentials).flat_map(Self::spellings).collect::<BTreeSet<_>>())
+    }
+
+    /// `value` as a server may repeat it: plain, in a URL or out of one, and in JSON within JSON.
+    pub(crate) fn spellings(value: &str) -> BTreeSet<String> {
+        let escape = |text: &String| {
+            let quoted = Json::string(text).to_string();
+            quoted.get(1..quoted.len() - 1).unwrap_or_default().to_owned()
+        };
+        let decoded = percent_decode_str(value).decode_utf8_lossy().into_owned();
+        let mut spellings = BTreeSet::from([
+            value.to_owned(),
+            decoded,
+            utf8_percent_encode(value, RESERVED).to_string(),
+        ]);
+        for _ in 0..2 {
+            spellings.extend(spellings.iter().map(escape).collect::<Vec<_>>());
         }
-        let quoted = values.iter().map(|value| Json::string(value).to_string());
-        let escaped = quoted.filter_map(|quoted| Some(quoted.get(1..quoted.len() - 1)?.to_owned()));
-        let patterns: BTreeSet<_> =
-            escaped.chain(values.iter().map(|value| (*value).to_owned())).collect();
-        AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(patterns).map(Self)
+        spellings
+    }
+
+    pub(crate) fn is_match(&self, bytes: &[u8]) -> bool {
+        self.0.is_match(bytes)
+    }
+
+    pub(crate) fn matches<'a>(&'a self, text: &'a str) -> impl Iterator<Item = &'a str> {
+        self.0.find_iter(text).filter_map(|found| text.get(found.range()))
     }
 
     pub(crate) fn apply(&self, text: &str) -> String {

@@ -48,6 +48,20 @@ impl ToolCall {
         self.params.get("arguments").unwrap_or(&NONE)
     }
 
+    /// Everything of the caller's that the server would be sent.
+    pub fn payloads(&self) -> impl Iterator<Item = &Json> {
+        self.params.iter().chain(self.meta.iter()).map(|(_, value)| value)
+    }
+
+    /// Has each progress notice pass through `map` on its way to the caller.
+    #[must_use]
+    pub fn map_progress(mut self, map: impl Fn(Object) -> Object + Send + Sync + 'static) -> Self {
+        match self.on_progress.take() {
+            Some(on_progress) => self.on_progress(move |notice| on_progress(map(notice))),
+            None => self,
+        }
+    }
+
     /// Tells the caller of progress, if it asked to hear.
     pub fn report(&self, progress: &rmcp::model::ProgressNotificationParam) {
         if let Some(on_progress) = &self.on_progress {

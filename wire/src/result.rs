@@ -86,6 +86,12 @@ impl From<Object> for ToolResult {
     }
 }
 
+impl From<ToolResult> for Object {
+    fn from(result: ToolResult) -> Self {
+        result.0
+    }
+}
+
 impl From<CallToolResult> for ToolResult {
     fn from(result: CallToolResult) -> Self {
         Self(Object::model(&result))

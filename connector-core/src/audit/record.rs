@@ -1,11 +1,13 @@
 //! What the audit log says.
 
-use ferrule_catalog::{ConnectorName, Definition};
-use ferrule_grants::{Agent, AgentName, Audience, Grant, Subject};
+use std::sync::Arc;
+
+use ferrule_catalog::ConnectorName;
+use ferrule_grants::{Agent, AgentName, Audience, Grant, Pin, Subject};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::Cause;
+use crate::{Answer, Cause, Mark, QuestionKind, QuestionState};
 
 /// One line of the audit log. It holds no secret.
 #[derive(Debug, Serialize)]
@@ -17,44 +19,75 @@ pub struct Record<'a> {
     pub tenant: &'a str,
     /// What happened.
     #[serde(flatten)]
-    pub event: Event<'a>,
+    pub event: &'a Event,
 }
 
 /// What happened.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Clone, Serialize)]
 #[serde(untagged)]
-pub enum Event<'a> {
+pub enum Event {
     /// A call, whether or not it ran.
-    Call(&'a Call<'a>),
+    Call(Call),
     /// A change to the hub's state.
-    Change(&'a Change),
+    Change(Change),
 }
 
+/// The number of events that a slow reader has missed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[error("{0} events were missed")]
+pub struct Missed(pub u64);
+
 /// A call, whether or not it ran.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Clone, Serialize)]
 #[serde(tag = "event", rename = "call")]
 #[non_exhaustive]
-pub struct Call<'a> {
+pub struct Call {
     /// The run that it was part of.
-    pub run: &'a str,
+    pub run: Arc<str>,
     /// Its place in that run, from 1.
     pub call: u64,
     /// The agent's name, if it has one.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub agent: Option<&'a AgentName>,
+    pub agent: Option<AgentName>,
     /// The agent's audience. The owner has neither that nor a name.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub audience: Option<&'a Audience>,
+    pub audience: Option<Audience>,
     /// The connector, if the name led to one.
-    pub connector: Option<&'a ConnectorName>,
+    pub connector: Option<ConnectorName>,
     /// The server's name for the tool, or else the start of the name that was called.
-    pub tool: &'a str,
+    pub tool: String,
+    /// The start of its arguments, with credentials masked.
+    pub arguments: String,
+    /// The id of its approval or proposal.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approval: Option<String>,
     /// The true reason for the decision, which the agent may not have been told.
     pub reason: Cause,
     /// How it ended.
     pub outcome: Ending,
     /// How long it took.
     pub micros: u128,
+}
+
+impl Call {
+    pub(crate) fn blank() -> Self {
+        let (run, call, agent, audience, connector, tool, arguments, approval, micros) =
+            Default::default();
+        let (reason, outcome) = (Cause::UnknownTool, Ending::Denied);
+        Self {
+            run,
+            call,
+            agent,
+            audience,
+            connector,
+            tool,
+            arguments,
+            approval,
+            reason,
+            outcome,
+            micros,
+        }
+    }
 }
 
 /// How a call ended.
@@ -70,11 +103,15 @@ pub enum Ending {
     Denied,
     /// It needs a person's approval, and did not run.
     ApprovalRequired,
-    /// It was allowed, and could not be sent.
+    /// It became a proposal.
+    Proposed,
+    /// A person said no.
+    Declined,
+    /// It was not refused, and not sent either.
     NotSent,
     /// It was sent, and no answer came.
     Unknown,
-    /// The caller stopped waiting.
+    /// It was sent, and the caller stopped waiting. It may have taken effect.
     Cancelled,
 }
 
@@ -84,13 +121,22 @@ pub enum Ending {
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each variant's name and fields say all there is")]
 pub enum Change {
-    ConnectorAdded { connector: ConnectorName, definition: Box<Definition> },
+    ConnectorAdded { connector: ConnectorName, launch: Pin },
+    ConnectorReplaced { connector: ConnectorName, launch: Pin },
     ConnectorEnabled { connector: ConnectorName },
     ConnectorDisabled { connector: ConnectorName },
     ConnectorRemoved { connector: ConnectorName },
     ToolsDiscovered { connector: ConnectorName, tools: usize, withheld: usize },
+    Drifted { connector: ConnectorName, tools: Vec<String> },
+    DriftAccepted { connector: ConnectorName, tools: Vec<String>, launch: bool },
+    Marked { connector: ConnectorName, tools: Vec<String>, marks: Vec<Mark> },
     GrantSet { connector: ConnectorName, grant: Box<Grant> },
     GrantRemoved { connector: ConnectorName, subject: Subject },
+    Asked { id: String, kind: QuestionKind, connector: ConnectorName, tool: String },
+    Answered { id: String, connector: ConnectorName, tool: String, answer: Answer },
+    ProposalEnded { id: String, connector: ConnectorName, state: QuestionState },
+    StandingRuleRemoved { connector: ConnectorName, id: String },
+    RunReset { run: String },
     AgentAdded(Agent),
     AgentEdited(Agent),
     AgentTokenRotated { name: AgentName },
@@ -98,4 +144,7 @@ pub enum Change {
     SecretSet { connector: ConnectorName, name: String },
     SecretRemoved { connector: ConnectorName, name: String },
     KeyRotated { secrets: usize },
+    Locked,
+    Unlocked,
+    PassphraseRefused,
 }

@@ -7,6 +7,7 @@ use ferrule_wire::{Lines, RpcError, Service, ToolCall, ToolDefinition, ToolResul
 use futures::Stream;
 use tokio::io::{AsyncRead, AsyncWrite, DuplexStream};
 
+use super::trail::Trail;
 use super::{CallError, Run};
 use crate::connector::DUPLEX_BYTES;
 
@@ -54,6 +55,10 @@ impl Service for Run {
         self.call_with(name, call).await.or_else(answer)
     }
 
+    fn refused(&self) {
+        Trail::new(self, String::new()).malformed();
+    }
+
     fn tool_changes(&self) -> impl Stream<Item = ()> + Send {
         Self::tool_changes(self)
     }
@@ -62,17 +67,18 @@ impl Service for Run {
 /// What the model can act on is a result; the rest is a protocol error (Tools, "Error Handling").
 fn answer(error: CallError) -> Result<ToolResult, RpcError> {
     let text = error.to_string();
-    match error {
-        CallError::Server(error) => Err(error),
+    let (key, id) = match error {
+        CallError::Server(error) => return Err(error),
         CallError::UnknownTool(_) | CallError::Invalid(_) => {
-            Err(ErrorData::invalid_params(text, None).into())
+            return Err(ErrorData::invalid_params(text, None).into());
         }
-        CallError::ApprovalRequired { id } => {
-            let meta = MetaObject(
-                [("ferrule/approvalRequired".to_owned(), id.into())].into_iter().collect(),
-            );
-            Ok(CallToolResult::error(vec![ContentBlock::text(text)]).with_meta(Some(meta)).into())
+        CallError::ApprovalRequired { id } | CallError::ApprovalTimedOut { id } => {
+            ("ferrule/approvalRequired", id)
         }
-        _ => Ok(ToolResult::error(text)),
-    }
+        // Not a success, since a client would look for the tool's structured content.
+        CallError::Proposed { id } => ("ferrule/proposal", id),
+        _ => return Ok(ToolResult::error(text)),
+    };
+    let meta = MetaObject([(key.to_owned(), id.into())].into_iter().collect());
+    Ok(CallToolResult::error(vec![ContentBlock::text(text)]).with_meta(Some(meta)).into())
 }

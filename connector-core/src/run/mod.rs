@@ -1,8 +1,12 @@
 //! One conversation's view of the tools.
 
+mod asking;
 mod broker;
+mod builtin;
 mod face;
+mod memory;
 mod outcome;
+mod trail;
 
 use std::fmt;
 use std::sync::Arc;
@@ -10,17 +14,21 @@ use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
 use ferrule_catalog::{ConnectorName, Sharing};
-use ferrule_grants::{Agent, AgentName, Audience, Caller};
-use ferrule_wire::{Json, ToolCall, ToolDefinition, ToolResult};
+use ferrule_grants::{Agent, AgentName, Audience, Caller, Outcome, Pin};
+use ferrule_wire::{Json, Service, ToolCall, ToolDefinition, ToolResult};
 use futures::{Stream, stream};
+use jiff::Timestamp;
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
+pub use self::memory::RunInfo;
+pub(crate) use self::memory::{Memory, Runs};
 pub use self::outcome::{CallError, Cause, Verdict};
-use crate::digest::{Digest, random};
+use crate::digest::random;
 use crate::inventory::Tool;
 use crate::state::{Entry, Snapshot};
 use crate::supervisor::Seat;
-use crate::{Error, Failure, Tenant};
+use crate::{Error, Failure, Question, Tenant};
 
 /// Whose run it is.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -60,7 +68,9 @@ struct Shared {
     id: Arc<str>,
     tenant: Tenant,
     identity: Identity,
+    started: Timestamp,
     calls: AtomicU64,
+    memory: Mutex<Memory>,
 }
 
 impl Run {
@@ -77,9 +87,15 @@ impl Run {
 
     /// The tools that it may call or ask to call, in a stable order. Listing starts nothing.
     pub fn tools(&self) -> Vec<ToolDefinition> {
-        self.visible(
-            |_, tool| if self.only.is_some() { tool.own.clone() } else { tool.aliased.clone() },
-        )
+        let shown = |_: &Entry, tool: &Tool| {
+            if self.only.is_some() { tool.own.clone() } else { tool.aliased.clone() }
+        };
+        let (mut tools, proposes) = self.visible(shown);
+        if proposes {
+            tools.retain(|tool| tool.name() != builtin::NAME);
+            tools.extend(builtin::definition().cloned());
+        }
+        tools
     }
 
     /// Calls a tool, starting its connector if need be. Dropping the future cancels the call.
@@ -88,12 +104,13 @@ impl Run {
         name: &str,
         arguments: impl Into<Json>,
     ) -> Result<ToolResult, CallError> {
-        self.call_with(name, ToolCall::new(arguments.into())?).await
+        let call = ToolCall::new(arguments.into()).inspect_err(|_| self.refused())?;
+        self.call_with(name, call).await
     }
 
     /// As [`Run::call`], for a call that follows progress.
     pub async fn call_with(&self, name: &str, call: ToolCall) -> Result<ToolResult, CallError> {
-        broker::call(self, name, call).await
+        broker::call(self, name, call, None).await
     }
 
     /// Yields whenever [`Run::tools`] would answer differently, and at no other time.
@@ -115,8 +132,15 @@ impl Run {
     }
 
     pub(crate) fn new(tenant: Tenant, identity: Identity) -> Self {
-        let shared =
-            Shared { id: random::<6>().into(), tenant, identity, calls: AtomicU64::new(0) };
+        let (calls, memory) = Default::default();
+        let shared = Shared {
+            id: random::<6>().into(),
+            started: tenant.now(),
+            tenant,
+            identity,
+            calls,
+            memory,
+        };
         Self { shared: shared.into(), only: None }
     }
 
@@ -125,6 +149,16 @@ impl Run {
         let snapshot = self.tenant().snapshot();
         let caller = snapshot.caller(&self.shared.identity).ok_or_else(Failure::stopped)?;
         entry.supervisor.start(self.tenant(), entry.name(), &self.seat(entry, caller)).await
+    }
+
+    /// Runs a proposal that a person has approved.
+    pub(crate) async fn carry_out(
+        &self,
+        proposal: &Question,
+        call: ToolCall,
+    ) -> Result<ToolResult, CallError> {
+        let run = Self { shared: self.shared.clone(), only: Some(proposal.connector.clone()) };
+        broker::call(&run, &proposal.tool, call, Some(proposal)).await
     }
 
     fn tenant(&self) -> &Tenant {
@@ -146,35 +180,58 @@ impl Run {
         snapshot.connectors.values().filter(shown)
     }
 
-    fn visible<T>(&self, view: impl Fn(&Entry, &Tool) -> T) -> Vec<T> {
-        let (snapshot, now) = (self.tenant().snapshot(), self.tenant().now());
-        let Some(caller) = snapshot.caller(&self.shared.identity) else { return Vec::new() };
-        let mut visible = Vec::new();
-        for entry in self.entries(&snapshot) {
-            let granted = entry
-                .tools()
-                .iter()
-                .filter(|tool| !entry.decide(caller, tool, now).reason.denies());
-            visible.extend(granted.map(|tool| view(entry, tool)));
-        }
-        visible
+    /// Each tool that `caller` is shown, and whether a call to it becomes a proposal.
+    fn listing<'a>(
+        &'a self,
+        snapshot: &'a Snapshot,
+        caller: Caller<'a>,
+    ) -> impl Iterator<Item = (&'a Entry, &'a Tool, bool)> {
+        let now = self.tenant().now();
+        self.entries(snapshot).flat_map(move |entry| {
+            entry.tools().iter().filter_map(move |tool| {
+                let decision = entry.decide_listing(caller, tool, now);
+                decision.listed.then_some((
+                    &**entry,
+                    tool,
+                    matches!(decision.outcome, Outcome::Propose),
+                ))
+            })
+        })
     }
 
-    fn fingerprint(&self) -> Vec<(ConnectorName, Digest)> {
-        self.visible(|entry, tool| (entry.name().clone(), tool.digest))
+    /// A view of each listed tool, and whether the tool that looks proposals up is listed too.
+    fn visible<T>(&self, view: impl Fn(&Entry, &Tool) -> T) -> (Vec<T>, bool) {
+        let snapshot = self.tenant().snapshot();
+        let Some(caller) = snapshot.caller(&self.shared.identity) else {
+            return (Vec::new(), false);
+        };
+        let mut any_proposal = builtin::own(self, &snapshot).next().is_some();
+        let views = self.listing(&snapshot, caller).map(|(entry, tool, proposes)| {
+            any_proposal |= proposes;
+            view(entry, tool)
+        });
+        (views.collect(), any_proposal)
+    }
+
+    fn fingerprint(&self) -> (Vec<(ConnectorName, Pin)>, bool) {
+        self.visible(|entry, tool| (entry.name().clone(), tool.pin))
     }
 
     fn until_next_expiry(&self) -> Option<Duration> {
         let (snapshot, now) = (self.tenant().snapshot(), self.tenant().now());
-        let caller = snapshot.caller(&self.shared.identity)?;
-        let grants = self.entries(&snapshot).flat_map(|entry| entry.grants.covering(caller));
-        let next = grants.filter_map(|grant| grant.expires).filter(|end| *end > now).min()?;
+        // A parent's grant or a standing denial can end too, so every end counts.
+        let ends = self.entries(&snapshot).flat_map(|entry| {
+            let rules = entry.grants.standing().map(|rule| rule.expires);
+            entry.grants.iter().filter_map(|grant| grant.expires).chain(rules)
+        });
+        let next = ends.filter(|end| *end > now).min()?;
         Some(next.duration_since(now).unsigned_abs())
     }
 }
 
 impl Drop for Shared {
     fn drop(&mut self) {
+        self.tenant.end_run(&self.id);
         let seat = Seat::Run(self.id.clone());
         for entry in self.tenant.snapshot().connectors.values() {
             if entry.definition.sharing == Sharing::Run {

@@ -7,7 +7,10 @@ use ferrule_grants::{Outcome, Reason};
 use ferrule_wire::{InvalidCall, RpcError};
 use serde::{Deserialize, Serialize};
 
+use super::builtin;
 use crate::Failure;
+use crate::audit::Ending;
+use crate::leak::LeakGuard;
 
 /// Why a call has no result. Each message is fit for the calling agent to read.
 #[derive(Debug, Clone, thiserror::Error)]
@@ -19,12 +22,49 @@ pub enum CallError {
     /// The call is malformed.
     #[error(transparent)]
     Invalid(#[from] InvalidCall),
-    /// A person must agree first. Nothing ran.
-    #[error("Approval required (id {id}): this call needs a person's approval, and has not run.")]
+    /// The caller may use the tool, but not like this, or not now.
+    #[error("Denied: {reason}{}.", rule.iter().map(|rule| [": ", rule].concat()).collect::<String>())]
+    Denied {
+        /// Why.
+        reason: Cause,
+        /// The argument rule that it breaks.
+        rule: Option<String>,
+    },
+    /// A person must agree first, and nobody is there. The same call passes once after a yes.
+    #[error(
+        "Approval required (id {id}): this call needs a person's approval, and has not run. Tell the user, and make the same call again once they have agreed."
+    )]
     ApprovalRequired {
         /// Names the request to the operator.
         id: String,
     },
+    /// The call waited, and nobody answered. The same call still passes once after a yes.
+    #[error("Approval required (id {id}): nobody answered in time, so the call has not run.")]
+    ApprovalTimedOut {
+        /// Names the request to the operator.
+        id: String,
+    },
+    /// A person said no.
+    #[error("Declined (id {id}): a person said no, so the call has not run.")]
+    Declined {
+        /// Names the request to the operator.
+        id: String,
+    },
+    /// The call runs only if a person approves it.
+    #[error(
+        "Proposed (id {id}): the call has not run, and runs only if a person approves it. Do not make it again; `{}` gives its outcome.",
+        builtin::NAME
+    )]
+    Proposed {
+        /// Names the proposal.
+        id: String,
+    },
+    /// The call needs a person, and cannot be put to one.
+    #[error("This call needs a person's approval, and cannot wait for it: {0}.")]
+    NotQueued(String),
+    /// A charge or a question could not be stored. Nothing ran.
+    #[error("The hub cannot save its state, so the call has not run.")]
+    Unsaved,
     /// The call was allowed, and could not be sent. Nothing ran.
     #[error("The connector `{connector}` is unavailable, so the call has not run: {failure:#}")]
     Unavailable {
@@ -52,6 +92,40 @@ pub enum CallError {
         /// Whether the call had been sent.
         ran: bool,
     },
+}
+
+impl CallError {
+    pub(super) fn unsaved(error: impl fmt::Display) -> Self {
+        tracing::error!(%error, "cannot save a charge or a question");
+        Self::Unsaved
+    }
+
+    pub(super) fn masked(mut self, guard: &LeakGuard) -> Self {
+        match &mut self {
+            Self::Server(error) => *error = guard.mask_error(error.clone()),
+            Self::Unavailable { failure, .. } | Self::OutcomeUnknown { failure, .. } => {
+                failure.last_words = guard.mask_text(&failure.last_words);
+            }
+            _ => {}
+        }
+        self
+    }
+
+    pub(super) fn ending(&self) -> Ending {
+        match self {
+            Self::Server(_) => Ending::Error,
+            Self::UnknownTool(_) | Self::Invalid(_) | Self::Denied { .. } | Self::NotQueued(_) => {
+                Ending::Denied
+            }
+            Self::ApprovalRequired { .. } | Self::ApprovalTimedOut { .. } => {
+                Ending::ApprovalRequired
+            }
+            Self::Declined { .. } => Ending::Declined,
+            Self::Proposed { .. } => Ending::Proposed,
+            Self::Unavailable { .. } | Self::Unrecorded { .. } | Self::Unsaved => Ending::NotSent,
+            Self::OutcomeUnknown { .. } => Ending::Unknown,
+        }
+    }
 }
 
 /// What the broker does with a call.
@@ -95,6 +169,12 @@ pub enum Cause {
     UnknownTool,
     /// The connector is disabled.
     Disabled,
+    /// The request is not a well-formed call.
+    Malformed,
+    /// The call carries a credential that must not go where it would.
+    CarriesCredential,
+    /// It is Ferrule's own tool, which needs no grant.
+    Builtin,
     /// The grants decided.
     #[serde(untagged)]
     Grant(Reason),
@@ -106,6 +186,9 @@ impl fmt::Display for Cause {
             Self::UnknownAgent => f.write_str("the agent has been removed"),
             Self::UnknownTool => f.write_str("no connector has such a tool"),
             Self::Disabled => f.write_str("the connector is disabled"),
+            Self::Malformed => f.write_str("the call is malformed"),
+            Self::CarriesCredential => f.write_str("the call carries a stored credential"),
+            Self::Builtin => f.write_str("it is Ferrule's own tool"),
             Self::Grant(reason) => reason.fmt(f),
         }
     }

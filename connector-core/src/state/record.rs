@@ -1,16 +1,17 @@
 //! The rows of the store.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
 use ferrule_catalog::{ConnectorName, Definition};
-use ferrule_grants::{Agent, AgentName, Grant, Subject};
+use ferrule_grants::{Agent, AgentName, Grant, Pin, Standing, Subject, Usage};
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
 use crate::digest::Digest;
 use crate::inventory::Discovery;
 use crate::store::{Row, Write};
+use crate::{Error, Question, QuestionState};
 
 /// The value of a row.
 #[derive(Debug, Serialize, Deserialize)]
@@ -18,14 +19,29 @@ use crate::store::{Row, Write};
 pub(crate) enum Record {
     Connector(ConnectorRecord),
     Tools(ConnectorName, Discovery),
+    Superseded(ConnectorName, Vec<(Pin, String)>),
     Grant(ConnectorName, Box<Grant>),
+    Usage(ConnectorName, Subject, Usage),
+    Standing(ConnectorName, Box<Standing>),
     Agent(AgentName, AgentRecord),
+    Question(Arc<Question>),
+    Lock(Lock),
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct ConnectorRecord {
     pub(crate) definition: Arc<Definition>,
     pub(crate) enabled: bool,
+    pub(crate) accepted: Arc<BTreeMap<String, Pin>>,
+}
+
+/// The Argon2id hash of the operator's passphrase, and how it was made.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Lock {
+    pub(crate) salt: String,
+    pub(crate) memory_kib: u32,
+    pub(crate) passes: u32,
+    pub(crate) hash: Digest,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -40,8 +56,13 @@ pub(crate) struct AgentRecord {
 pub(crate) enum Key {
     Connector(ConnectorName),
     Tools(ConnectorName),
+    Superseded(ConnectorName),
     Grant(ConnectorName, Subject),
+    Usage(ConnectorName, Subject),
+    Standing(ConnectorName, String),
     Agent(AgentName),
+    Question(String),
+    Lock,
 }
 
 #[derive(Debug)]
@@ -51,9 +72,19 @@ pub(crate) enum Update {
 }
 
 impl Record {
+    /// Reads a row that an earlier process left.
     pub(crate) fn read(row: &Row) -> Result<Self, Error> {
-        serde_json::from_str(&row.value)
-            .map_err(|error| Error::Damaged { key: row.key.clone(), cause: error.to_string() })
+        let damaged = |error: serde_json::Error| Error::Damaged {
+            key: row.key.clone(),
+            cause: error.to_string(),
+        };
+        let mut record = serde_json::from_str(&row.value).map_err(damaged)?;
+        if let Self::Question(question) = &mut record
+            && question.state == QuestionState::Running
+        {
+            Arc::make_mut(question).state = QuestionState::Unknown;
+        }
+        Ok(record)
     }
 
     pub(crate) fn key(&self) -> Key {
@@ -61,7 +92,14 @@ impl Record {
             Self::Connector(record) => Key::Connector(record.definition.name.clone()),
             Self::Tools(connector, _) => Key::Tools(connector.clone()),
             Self::Grant(connector, grant) => Key::Grant(connector.clone(), grant.subject.clone()),
+            Self::Superseded(connector, _) => Key::Superseded(connector.clone()),
+            Self::Usage(connector, subject, _) => Key::Usage(connector.clone(), subject.clone()),
+            Self::Standing(connector, standing) => {
+                Key::Standing(connector.clone(), standing.id.clone())
+            }
             Self::Agent(name, _) => Key::Agent(name.clone()),
+            Self::Question(question) => Key::Question(question.id.clone()),
+            Self::Lock(_) => Key::Lock,
         }
     }
 }
@@ -81,17 +119,17 @@ impl Update {
 
 impl fmt::Display for Key {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let json = |subject| serde_json::to_string(subject).map_err(|_| fmt::Error);
         match self {
             Self::Connector(connector) => write!(f, "connector/{connector}"),
             Self::Tools(connector) => write!(f, "tools/{connector}"),
-            Self::Grant(connector, subject) => {
-                write!(
-                    f,
-                    "grant/{connector}/{}",
-                    serde_json::to_string(subject).map_err(|_| fmt::Error)?
-                )
-            }
+            Self::Superseded(connector) => write!(f, "superseded/{connector}"),
+            Self::Grant(connector, subject) => write!(f, "grant/{connector}/{}", json(subject)?),
+            Self::Usage(connector, subject) => write!(f, "usage/{connector}/{}", json(subject)?),
+            Self::Standing(connector, id) => write!(f, "standing/{connector}/{id}"),
             Self::Agent(name) => write!(f, "agent/{name}"),
+            Self::Question(id) => write!(f, "question/{id}"),
+            Self::Lock => f.write_str("lock"),
         }
     }
 }

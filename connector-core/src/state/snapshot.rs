@@ -3,76 +3,28 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use ferrule_catalog::{self as catalog, ConnectorName, Definition};
-use ferrule_grants::{
-    AgentName, Caller, Decision, Grants, Level, Reach, Request, Target, decide_grant,
-};
-use jiff::Timestamp;
+use ferrule_catalog::ConnectorName;
+use ferrule_grants::{AgentName, Caller};
 
-use super::{AgentRecord, ConnectorRecord, Key, Record, Update};
-use crate::inventory::{Inventory, Tool};
-use crate::supervisor::Supervisor;
-use crate::{Identity, Unknown};
+use super::{AgentRecord, Entry, Key, Lock, Record, Update};
+use crate::inventory::Inventory;
+use crate::{Identity, Question, Unknown};
 
 /// One tenant's state at one moment. A change makes a new one, which shares what is unchanged.
 #[derive(Clone, Default)]
 pub(crate) struct Snapshot {
     pub(crate) connectors: BTreeMap<ConnectorName, Arc<Entry>>,
     pub(crate) agents: Arc<BTreeMap<AgentName, AgentRecord>>,
-}
-
-/// A connector and all that belongs to it.
-#[derive(Clone)]
-pub(crate) struct Entry {
-    pub(crate) definition: Arc<Definition>,
-    pub(crate) enabled: bool,
-    pub(crate) inventory: Option<Arc<Inventory>>,
-    pub(crate) grants: Grants,
-    pub(crate) supervisor: Arc<Supervisor>,
+    pub(crate) questions: Arc<BTreeMap<String, Arc<Question>>>,
+    pub(crate) lock: Option<Lock>,
 }
 
 impl Snapshot {
     /// The one way in which state changes, whether it is being loaded or edited.
     pub(crate) fn apply(&mut self, update: Update) {
         match update {
-            Update::Put(Record::Connector(ConnectorRecord { definition, enabled })) => {
-                if let Some(entry) = self.entry_mut(&definition.name) {
-                    (entry.definition, entry.enabled) = (definition, enabled);
-                } else {
-                    let (inventory, grants, supervisor) = Default::default();
-                    let entry = Entry { definition, enabled, inventory, grants, supervisor };
-                    self.connectors.insert(entry.name().clone(), entry.into());
-                }
-            }
-            Update::Put(Record::Tools(connector, discovery)) => {
-                if let Some(entry) = self.entry_mut(&connector) {
-                    entry.inventory = Some(Inventory::new(&connector, &discovery).into());
-                }
-            }
-            Update::Put(Record::Grant(connector, grant)) => {
-                if let Some(entry) = self.entry_mut(&connector) {
-                    entry.grants.insert(*grant);
-                }
-            }
-            Update::Put(Record::Agent(name, record)) => {
-                Arc::make_mut(&mut self.agents).insert(name, record);
-            }
-            Update::Delete(Key::Connector(connector)) => {
-                self.connectors.remove(&connector);
-            }
-            Update::Delete(Key::Tools(connector)) => {
-                if let Some(entry) = self.entry_mut(&connector) {
-                    entry.inventory = None;
-                }
-            }
-            Update::Delete(Key::Grant(connector, subject)) => {
-                if let Some(entry) = self.entry_mut(&connector) {
-                    entry.grants.remove(&subject);
-                }
-            }
-            Update::Delete(Key::Agent(name)) => {
-                Arc::make_mut(&mut self.agents).remove(&name);
-            }
+            Update::Put(record) => self.put(record),
+            Update::Delete(key) => self.delete(key),
         }
     }
 
@@ -95,70 +47,67 @@ impl Snapshot {
         }
     }
 
-    fn entry_mut(&mut self, connector: &ConnectorName) -> Option<&mut Entry> {
-        self.connectors.get_mut(connector).map(Arc::make_mut)
-    }
-}
-
-impl Entry {
-    pub(crate) fn name(&self) -> &ConnectorName {
-        &self.definition.name
-    }
-
-    pub(crate) fn tools(&self) -> &[Tool] {
-        self.inventory.as_ref().map_or(&[], |inventory| &inventory.tools)
-    }
-
-    /// Finds a tool for the operator, who may know it by either name.
-    pub(crate) fn tool(&self, name: &str) -> Result<&Tool, Unknown> {
-        let found = self
-            .inventory
-            .as_ref()
-            .and_then(|all| all.by_name(name).or_else(|| all.by_alias(name)));
-        found.ok_or_else(|| {
-            Unknown::new("tool", name, self.tools().iter().map(|tool| tool.own.name()))
-        })
-    }
-
-    /// The decision behind every call, list and explanation.
-    pub(crate) fn decide<'a>(
-        &'a self,
-        caller: Caller<'a>,
-        tool: &'a Tool,
-        now: Timestamp,
-    ) -> Decision<'a> {
-        decide_grant(&self.grants, &Request::new(caller, self.target(tool), now))
-    }
-
-    /// Whether `caller` could be granted anything, for a connector whose tools are not known yet.
-    pub(crate) fn might_grant(&self, caller: Caller<'_>, now: Timestamp) -> bool {
-        let allowed = self.grants.covering(caller).flat_map(|grant| grant.tools.allowed());
-        // A pattern's own text is a name that fits it.
-        allowed
-            .map(|pattern| pattern.as_exact().map_or_else(|| pattern.to_string(), str::to_owned))
-            .any(|name| {
-                let request = Request::new(caller, Target::tool(&name, Level::Read), now);
-                !decide_grant(&self.grants, &request).reason.denies()
-            })
-    }
-
-    /// What `tool` needs. Its server is believed when it claims to be more dangerous than assumed,
-    /// and otherwise only if the definition says so.
-    pub(crate) fn target<'a>(&self, tool: &'a Tool) -> Target<'a> {
-        let stated = self.definition.traits_of(tool.own.name());
-        let hints =
-            tool.own.annotations().map(|hints| (hints.read_only_hint, hints.destructive_hint));
-        let level =
-            match (stated.level, self.definition.trust_annotations, hints.unwrap_or_default()) {
-                (Some(catalog::Level::Read), ..)
-                | (None, true, (Some(true), None | Some(false))) => Level::Read,
-                (Some(catalog::Level::Admin), ..) | (None, _, (_, Some(true))) => Level::Admin,
-                _ => Level::Write,
-            };
-        let mut target = Target::tool(tool.own.name(), level);
-        if let Some(catalog::Reach { private_data, untrusted_content, sends_out }) = stated.reach {
-            target.reach = Reach { private_data, untrusted_content, sends_out };
+    fn put(&mut self, record: Record) {
+        match record {
+            Record::Connector(record) => match self.connectors.get_mut(&record.definition.name) {
+                Some(entry) => Arc::make_mut(entry).set_record(record),
+                None => drop(
+                    self.connectors
+                        .insert(record.definition.name.clone(), Entry::new(record).into()),
+                ),
+            },
+            Record::Tools(connector, discovery) => {
+                self.change(&connector, |entry| {
+                    entry.inventory = Some(Inventory::new(&connector, &discovery).into());
+                });
+            }
+            Record::Superseded(connector, texts) => {
+                self.change(&connector, |entry| {
+                    entry.superseded = Arc::new(texts.into_iter().collect());
+                });
+            }
+            Record::Grant(connector, grant) => {
+                self.change(&connector, |entry| entry.grants.insert(*grant));
+            }
+            Record::Usage(connector, subject, usage) => {
+                self.change(&connector, |entry| entry.meter.lock().restore(subject, usage));
+            }
+            Record::Standing(connector, standing) => {
+                self.change(&connector, |entry| entry.grants.insert_standing(*standing));
+            }
+            Record::Agent(name, record) => {
+                drop(Arc::make_mut(&mut self.agents).insert(name, record));
+            }
+            Record::Question(question) => {
+                drop(Arc::make_mut(&mut self.questions).insert(question.id.clone(), question));
+            }
+            Record::Lock(lock) => self.lock = Some(lock),
         }
-        target
+    }
+
+    fn delete(&mut self, key: Key) {
+        match key {
+            Key::Connector(connector) => drop(self.connectors.remove(&connector)),
+            Key::Tools(connector) => self.change(&connector, |entry| entry.inventory = None),
+            Key::Superseded(connector) => {
+                self.change(&connector, |entry| entry.superseded = Arc::default());
+            }
+            Key::Grant(connector, subject) => {
+                self.change(&connector, |entry| entry.grants.remove(&subject));
+            }
+            Key::Usage(connector, subject) => {
+                self.change(&connector, |entry| entry.meter.lock().forget(&subject));
+            }
+            Key::Standing(connector, id) => {
+                self.change(&connector, |entry| entry.grants.remove_standing(&id));
+            }
+            Key::Agent(name) => drop(Arc::make_mut(&mut self.agents).remove(&name)),
+            Key::Question(id) => drop(Arc::make_mut(&mut self.questions).remove(&id)),
+            Key::Lock => self.lock = None,
+        }
+    }
+
+    fn change(&mut self, connector: &ConnectorName, change: impl FnOnce(&mut Entry)) {
+        self.connectors.get_mut(connector).map(Arc::make_mut).map(change);
     }
 }

@@ -82,9 +82,7 @@ fn spec(command: &Command, secrets: &Secrets, home: &Path) -> Result<Spec, ferru
     let variables: BTreeMap<_, _> = command.inherited.iter().chain(&command.env).collect();
     let env =
         variables.into_iter().map(|(name, value)| Ok((name.to_string(), value.fill(secrets)?)));
-    // The folder that it was added from may be gone, and most servers never look at it.
-    let working_dir =
-        command.working_dir.as_deref().filter(|folder| folder.is_dir()).unwrap_or(home);
+    let working_dir = command.working_dir.as_deref().unwrap_or(home);
     Ok(Spec {
         program: command.program.clone(),
         args: command.args.iter().map(|arg| arg.fill(secrets)).collect::<Result<_, _>>()?,

@@ -24,7 +24,7 @@ pub use self::failure::Failure;
 pub(crate) use self::homes::Homes;
 pub use self::output::Output;
 use self::output::Recorder;
-use self::session::Session;
+pub(crate) use self::session::Session;
 use self::worker::{Backoff, Phase, Worker};
 use crate::{Connector, Tenant, limits};
 
@@ -41,6 +41,8 @@ pub enum Status {
     Unreachable,
     /// It starts when it is next called.
     Idle,
+    /// It works, but some tools are held back until they are reviewed.
+    Drift,
     /// The operator has switched it off.
     Disabled,
 }

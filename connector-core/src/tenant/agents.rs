@@ -4,7 +4,7 @@ use ferrule_grants::{Agent, AgentName, Subject};
 use ferrule_vault::{ExposeSecret, SecretString};
 
 use super::Tenant;
-use super::grants::delete_grant;
+use super::grants::{delete_grant, revoke_orphans, store_grant};
 use crate::audit::Change;
 use crate::digest::{Digest, random};
 use crate::state::{AgentRecord, Key, Record};
@@ -15,8 +15,8 @@ impl Tenant {
     pub async fn add_agent(&self, agent: Agent) -> Result<SecretString, Error> {
         let name = self.check_agent(&agent)?;
         let (token, hash) = new_token();
-        self.edit(|snapshot, edit| {
-            if snapshot.agents.contains_key(&name) {
+        self.edit(|edit| {
+            if edit.agents.contains_key(&name) {
                 return Err(Error::AgentExists(name));
             }
             edit.put(Record::Agent(name, AgentRecord { agent: agent.clone(), token: hash }))
@@ -32,13 +32,23 @@ impl Tenant {
         name: &AgentName,
         change: impl FnOnce(&mut Agent),
     ) -> Result<Agent, Error> {
-        self.edit(|snapshot, edit| {
-            let mut record = snapshot.agent(name)?.clone();
+        self.edit(|edit| {
+            let mut record = edit.agent(name)?.clone();
             change(&mut record.agent);
             record.agent.name = Some(name.clone());
             self.check_agent(&record.agent)?;
             let agent = record.agent.clone();
             edit.put(Record::Agent(name.clone(), record)).audit(Change::AgentEdited(agent.clone()));
+            // What it delegated follows it too.
+            for entry in edit.connectors.clone().values() {
+                for child in entry.grants.iter().filter(|grant| {
+                    grant.parent.as_ref().is_some_and(|parent| parent.name == agent.name)
+                }) {
+                    let mut child = child.clone();
+                    child.parent = Some(agent.clone());
+                    store_grant(edit, entry, child);
+                }
+            }
             Ok(agent)
         })
         .await
@@ -47,8 +57,8 @@ impl Tenant {
     /// Gives an agent a new token. The old one stops working.
     pub async fn rotate_token(&self, name: &AgentName) -> Result<SecretString, Error> {
         let (token, hash) = new_token();
-        self.edit(|snapshot, edit| {
-            let record = AgentRecord { token: hash, ..snapshot.agent(name)?.clone() };
+        self.edit(|edit| {
+            let record = AgentRecord { token: hash, ..edit.agent(name)?.clone() };
             edit.put(Record::Agent(name.clone(), record))
                 .audit(Change::AgentTokenRotated { name: name.clone() });
             Ok(token)
@@ -56,15 +66,31 @@ impl Tenant {
         .await
     }
 
-    /// Removes an agent and its own grants. Its open runs are left with no tools.
+    /// Removes an agent with its own grants, rules and questions, and revokes what it delegated. Its
+    /// open runs are left with no tools.
     pub async fn remove_agent(&self, name: &AgentName) -> Result<(), Error> {
-        self.edit(|snapshot, edit| {
-            snapshot.agent(name)?;
+        self.edit(|edit| {
+            edit.agent(name)?;
             let subject = Subject::Agent(name.clone());
-            for entry in
-                snapshot.connectors.values().filter(|entry| entry.grants.get(&subject).is_some())
+            let is_it = |agent: &Agent| agent.name.as_ref() == Some(name);
+            for (connector, entry) in &edit.connectors.clone() {
+                if entry.grants.get(&subject).is_some() {
+                    delete_grant(edit, entry, &subject);
+                }
+                for rule in
+                    entry.grants.standing().filter(|rule| rule.agent.as_ref().is_some_and(is_it))
+                {
+                    edit.delete(Key::Standing(connector.clone(), rule.id.clone()));
+                }
+                revoke_orphans(edit, connector.as_str(), is_it)?;
+            }
+            for question in edit
+                .questions
+                .clone()
+                .values()
+                .filter(|question| question.agent.as_ref().is_some_and(is_it))
             {
-                delete_grant(edit, entry, &subject);
+                edit.delete(Key::Question(question.id.clone()));
             }
             edit.delete(Key::Agent(name.clone()))
                 .audit(Change::AgentRemoved { name: name.clone() });

@@ -1,11 +1,12 @@
-//! What would happen to a call, for the operator. Nothing is run or recorded.
+//! What would happen to a call, for the operator. Nothing is run, charged or recorded.
 
-use ferrule_grants::{Caller, Level, Subject};
-use jiff::Timestamp;
+use ferrule_grants::{ArgumentRule, Caller, Level, Reach, Subject, decide_grant};
+use ferrule_wire::Json;
 use serde::{Deserialize, Serialize};
 
 use super::Tenant;
 use crate::inventory::Tool;
+use crate::run::Memory;
 use crate::state::Entry;
 use crate::{Cause, Error, Identity, Verdict};
 
@@ -17,8 +18,12 @@ pub struct Explanation {
     pub decision: Verdict,
     /// Why.
     pub reason: Cause,
-    /// Whose grant holds the rule.
+    /// Whose grant holds the rule. For a delegated grant, it may be a parent's.
     pub subject: Option<Subject>,
+    /// The argument rule that the call breaks.
+    pub rule: Option<ArgumentRule>,
+    /// Whether the caller is shown the tool. One that is can still refuse a call.
+    pub listed: bool,
 }
 
 /// A tool, and what one caller may do with it.
@@ -33,18 +38,42 @@ pub struct ToolInfo {
     pub description: Option<String>,
     /// The level that it needs.
     pub level: Level,
+    /// Where it can move data, if anyone has said. Otherwise the worst is assumed.
+    pub reach: Option<Reach>,
+    /// Whether agents may only propose it.
+    pub red_line: bool,
     /// What would happen to a call.
     #[serde(flatten)]
     pub explanation: Explanation,
 }
 
+/// The call to explain. The default has no arguments, and is the first of its run.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Scenario {
+    /// Its arguments.
+    pub arguments: Option<Json>,
+    /// The id of an open run, whose history it is decided with.
+    pub run: Option<String>,
+}
+
 impl Tenant {
-    /// Decides a call to one tool as the broker would.
+    /// Decides a call to one tool, without arguments, as the broker would.
     pub fn explain(
         &self,
         identity: &Identity,
         connector: &str,
         tool: &str,
+    ) -> Result<ToolInfo, Error> {
+        self.explain_call(identity, connector, tool, &Scenario::default())
+    }
+
+    /// As [`Tenant::explain`], for a call with arguments or in an open run.
+    pub fn explain_call(
+        &self,
+        identity: &Identity,
+        connector: &str,
+        tool: &str,
+        scenario: &Scenario,
     ) -> Result<ToolInfo, Error> {
         self.check(identity)?;
         let snapshot = self.snapshot();
@@ -52,42 +81,78 @@ impl Tenant {
         if entry.inventory.is_none() {
             return Err(Error::Undiscovered(entry.name().clone()));
         }
-        Ok(describe(entry, entry.tool(tool)?, snapshot.caller(identity), self.now()))
+        let run = scenario.run.as_deref().map(|id| self.open_run(id)).transpose()?;
+        let memory = run.map(|run| run.memory(self.now()).clone()).unwrap_or_default();
+        Ok(self.describe(
+            entry,
+            entry.tool(tool)?,
+            snapshot.caller(identity),
+            scenario.arguments.as_ref(),
+            &memory,
+        ))
     }
 
-    /// Decides a call to each of a connector's tools, in order of name.
+    /// Explains a call to each of a connector's tools, in order of name.
     pub fn tools(&self, identity: &Identity, connector: &str) -> Result<Vec<ToolInfo>, Error> {
         self.check(identity)?;
-        let (snapshot, now) = (self.snapshot(), self.now());
-        let entry = snapshot.connector(connector)?;
+        let (snapshot, memory) = (self.snapshot(), Memory::default());
+        let (entry, caller) = (snapshot.connector(connector)?, snapshot.caller(identity));
         Ok(entry
             .tools()
             .iter()
-            .map(|tool| describe(entry, tool, snapshot.caller(identity), now))
+            .map(|tool| self.describe(entry, tool, caller, None, &memory))
             .collect())
     }
-}
 
-fn describe(entry: &Entry, tool: &Tool, caller: Option<Caller<'_>>, now: Timestamp) -> ToolInfo {
-    let refused = |reason| Explanation { decision: Verdict::Deny, reason, subject: None };
-    let explanation = match caller {
-        None => refused(Cause::UnknownAgent),
-        Some(_) if !entry.enabled => refused(Cause::Disabled),
-        Some(caller) => {
-            let decision = entry.decide(caller, tool, now);
-            let subject = decision.grant.map(|grant| grant.subject.clone());
-            Explanation {
-                decision: Verdict::from(&decision.outcome),
-                reason: Cause::Grant(decision.reason),
-                subject,
+    fn describe(
+        &self,
+        entry: &Entry,
+        tool: &Tool,
+        caller: Option<Caller<'_>>,
+        arguments: Option<&Json>,
+        memory: &Memory,
+    ) -> ToolInfo {
+        let refused = |reason| Explanation {
+            decision: Verdict::Deny,
+            reason,
+            subject: None,
+            rule: None,
+            listed: false,
+        };
+        let explanation = match caller {
+            None => refused(Cause::UnknownAgent),
+            Some(_) if !entry.enabled => refused(Cause::Disabled),
+            Some(caller) => {
+                let ledger = |subject: &Subject| Some(entry.meter.lock().usage(subject));
+                let mut request =
+                    memory.inform(entry.request(caller, tool, self.now()), entry.name());
+                request.ledger = &ledger;
+                request.arguments = arguments.map_or(request.arguments, Json::as_bytes);
+                let decision = decide_grant(&entry.grants, &request);
+                let (verdict, guard) = (Verdict::from(&decision.outcome), self.leak_guard());
+                let leaks = guard.find(arguments.into_iter()).forbids(entry.name(), verdict);
+                Explanation {
+                    decision: if leaks { Verdict::Deny } else { verdict },
+                    reason: if leaks {
+                        Cause::CarriesCredential
+                    } else {
+                        Cause::Grant(decision.reason)
+                    },
+                    subject: decision.grant.filter(|_| !leaks).map(|grant| grant.subject.clone()),
+                    rule: decision.rule.cloned(),
+                    listed: decision.listed,
+                }
             }
+        };
+        let target = entry.target(tool);
+        ToolInfo {
+            name: tool.own.name().to_owned(),
+            alias: tool.aliased.name().to_owned(),
+            description: tool.own.description(),
+            level: target.level,
+            reach: (!target.reach_assumed).then_some(target.reach),
+            red_line: target.red_line,
+            explanation,
         }
-    };
-    ToolInfo {
-        name: tool.own.name().to_owned(),
-        alias: tool.aliased.name().to_owned(),
-        description: tool.own.description(),
-        level: entry.target(tool).level,
-        explanation,
     }
 }

@@ -1,38 +1,41 @@
-//! Making and editing grants.
+//! Making, editing and delegating grants.
 
-use ferrule_grants::{Agent, Approval, Caller, Grant, Pattern, Subject};
+use ferrule_grants::{Agent, AgentName, Caller, Grant, Grants, MAX_DELEGATIONS, State, Subject};
 use serde::{Deserialize, Serialize};
 
 use super::agents::check_name;
-use super::{Edit, Tenant};
-use crate::Error;
+use super::edit::Edit;
+use super::grant_edit::check_rule;
+use super::{Tenant, drift};
 use crate::audit::Change;
-use crate::state::{Entry, Key, Record, Snapshot};
+use crate::state::{Entry, Key, Record};
+use crate::{Error, GrantEdit, Identity};
 
-/// One step in editing a grant. A tool may be named as its server does, or as agents do.
+/// A grant, and how it stands now.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
-pub enum GrantEdit {
-    /// Allows the tools that fit.
-    Allow(Pattern),
-    /// Allows, by name, each tool that the connector has now.
-    AllowDiscovered,
-    /// Takes away the tools that fit.
-    Withdraw(Pattern),
-    /// Sets the mode for tools that have no override.
-    Mode(Approval),
-    /// Overrides the mode for one tool; `None` removes its override.
-    ToolMode(String, Option<Approval>),
+pub struct GrantInfo {
+    /// The grant.
+    pub grant: Grant,
+    /// Whether its time is up.
+    pub expired: bool,
+    /// The calls that its ceiling still allows in this window, if it has one.
+    pub calls_left: Option<u32>,
 }
 
 impl Tenant {
     /// Stores `grant`, in place of any other for its subject and connector.
+    ///
+    /// Tools that it newly covers are pinned as they are now, and the others keep their pins: a
+    /// host that grants the same each time it starts accepts no drift by that.
     pub async fn grant(&self, grant: Grant) -> Result<(), Error> {
         self.check_subject(&grant.subject)?;
-        self.edit(|snapshot, edit| {
-            put_grant(edit, snapshot.connector(&grant.connector)?, grant);
-            Ok(())
+        self.edit(|edit| {
+            let entry = edit.entry(&grant.connector)?;
+            grant.rules.iter().try_for_each(|rule| check_rule(rule, &entry))?;
+            check_chain(&grant, &entry.grants)?;
+            let before = entry.grants.get(&grant.subject);
+            put_grant(edit, &entry, grant, before).map(drop)
         })
         .await
     }
@@ -47,65 +50,109 @@ impl Tenant {
         subjects: &[Subject],
         steps: &[GrantEdit],
     ) -> Result<Vec<Grant>, Error> {
-        self.edit(|snapshot, edit| {
-            let entry = snapshot.connector(connector)?;
+        self.edit(|edit| {
             let edited = subjects.iter().map(|subject| {
-                let mut grant = self.starting_point(snapshot, entry, subject)?;
-                steps.iter().try_for_each(|step| step.apply(&mut grant, entry))?;
-                put_grant(edit, entry, grant.clone());
-                Ok(grant)
+                let entry = edit.entry(connector)?;
+                let before = self.starting_point(edit, &entry, subject)?;
+                let mut grant =
+                    before.clone().unwrap_or_else(|| Grant::to(subject.clone()).on(connector));
+                grant.subject = subject.clone();
+                steps.iter().try_for_each(|step| step.apply(&mut grant, &entry))?;
+                if before.as_ref().is_some_and(|before| before.state > grant.state) {
+                    check_chain(&grant, &entry.grants)?;
+                }
+                put_grant(edit, &entry, grant, before.as_ref())
             });
             edited.collect()
         })
         .await
     }
 
+    /// Lets the agent `to` use what `from` may use, within the scope that `steps` describe.
+    ///
+    /// The two are intersected at each call, and the child spends the parent's ceiling. It replaces
+    /// only an earlier delegation by the same parent, so it cannot undo what the operator decided.
+    pub async fn delegate(
+        &self,
+        connector: &str,
+        from: &Identity,
+        to: &AgentName,
+        steps: &[GrantEdit],
+    ) -> Result<Grant, Error> {
+        self.check(from)?;
+        check_name(to.as_str())?;
+        self.edit(|edit| {
+            let (entry, subject) = (edit.entry(connector)?, Subject::Agent(to.clone()));
+            let parent = edit.caller(from).and_then(Caller::agent).cloned();
+            let parent = parent.ok_or(Error::Delegation("the owner grant gives agents nothing"))?;
+            let before = entry.grants.get(&subject);
+            if before.is_some_and(|before| {
+                before.parent.as_ref() != Some(&parent) || before.state != State::Active
+            }) {
+                return Err(Error::GrantExists { connector: entry.name().clone(), subject });
+            }
+            let mut grant = Grant::to(subject).on(connector).delegated_by(parent);
+            steps.iter().try_for_each(|step| step.apply(&mut grant, &entry))?;
+            check_chain(&grant, &entry.grants)?;
+            put_grant(edit, &entry, grant, before)
+        })
+        .await
+    }
+
     /// Removes a subject's grant, so that a less specific one decides for it again.
     pub async fn remove_grant(&self, connector: &str, subject: &Subject) -> Result<(), Error> {
-        self.edit(|snapshot, edit| {
-            let entry = snapshot.connector(connector)?;
+        self.edit(|edit| {
+            let entry = edit.entry(connector)?;
             if entry.grants.get(subject).is_none() {
                 return Err(Error::NoGrant {
                     connector: entry.name().clone(),
                     subject: subject.clone(),
                 });
             }
-            delete_grant(edit, entry, subject);
-            Ok(())
+            delete_grant(edit, &entry, subject);
+            revoke_orphans(edit, connector, |_| false)
         })
         .await
     }
 
     /// The grants on a connector, most specific first.
     pub fn grants(&self, connector: &str) -> Result<Vec<Grant>, Error> {
-        let mut grants: Vec<_> =
-            self.snapshot().connector(connector)?.grants.iter().cloned().collect();
-        grants.sort_by(|a, b| a.subject.cmp(&b.subject));
-        Ok(grants)
+        Ok(self.grant_infos(connector)?.into_iter().map(|info| info.grant).collect())
+    }
+
+    /// As [`Tenant::grants`], with how each stands.
+    pub fn grant_infos(&self, connector: &str) -> Result<Vec<GrantInfo>, Error> {
+        let (snapshot, now) = (self.snapshot(), self.now());
+        let entry = snapshot.connector(connector)?;
+        let info = |grant: &Grant| {
+            let usage = entry.meter.lock().usage(&grant.subject);
+            let calls_left = grant.ceiling.map(|ceiling| {
+                ceiling.charge(usage, now).map_or(0, |next| ceiling.calls - next.calls + 1)
+            });
+            GrantInfo { grant: grant.clone(), expired: grant.has_expired(now), calls_left }
+        };
+        let mut infos: Vec<_> = entry.grants.iter().map(info).collect();
+        infos.sort_by(|a, b| a.grant.subject.cmp(&b.grant.subject));
+        Ok(infos)
     }
 
     fn starting_point(
         &self,
-        snapshot: &Snapshot,
+        edit: &Edit,
         entry: &Entry,
         subject: &Subject,
-    ) -> Result<Grant, Error> {
+    ) -> Result<Option<Grant>, Error> {
         self.check_subject(subject)?;
-        if let Some(own) = entry.grants.get(subject) {
-            return Ok(own.clone());
-        }
-        let applying = |agent: &Agent| entry.grants.applying(Caller::Agent(agent), self.now());
-        let inherited = match subject {
-            Subject::Agent(name) => applying(&snapshot.agent(name)?.agent),
-            Subject::Team(_) | Subject::Audience(_) => {
+        Ok(match (entry.grants.get(subject), subject) {
+            (Some(own), _) => Some(own.clone()),
+            (None, Subject::Agent(name)) => {
+                entry.grants.applying(Caller::Agent(&edit.agent(name)?.agent), self.now())
+            }
+            (None, Subject::Team(_) | Subject::Audience(_)) => {
                 entry.grants.get(&Subject::Everyone).cloned()
             }
-            Subject::Owner | Subject::Everyone => None,
-        };
-        let mut grant =
-            inherited.unwrap_or_else(|| Grant::to(subject.clone()).on(entry.name().as_str()));
-        grant.subject = subject.clone();
-        Ok(grant)
+            (None, Subject::Owner | Subject::Everyone) => None,
+        })
     }
 
     fn check_subject(&self, subject: &Subject) -> Result<(), Error> {
@@ -118,58 +165,90 @@ impl Tenant {
     }
 }
 
-impl GrantEdit {
-    fn apply(&self, grant: &mut Grant, entry: &Entry) -> Result<(), Error> {
-        match self {
-            Self::Allow(pattern) => grant.tools.allow(checked(pattern, grant, entry)?),
-            Self::Withdraw(pattern) => grant.tools.withdraw(checked(pattern, grant, entry)?),
-            Self::AllowDiscovered if entry.inventory.is_none() => {
-                return Err(Error::Undiscovered(entry.name().clone()));
-            }
-            Self::AllowDiscovered => {
-                for tool in entry.tools() {
-                    grant.tools.allow(Pattern::exact(tool.own.name()));
-                }
-            }
-            Self::Mode(mode) => grant.approval = Some(*mode),
-            Self::ToolMode(tool, mode) => {
-                let tool = own_name(tool, grant, entry)?;
-                match mode {
-                    Some(mode) => grant.overrides.insert(tool, *mode),
-                    None => grant.overrides.remove(&tool),
-                };
-            }
+/// Refuses a delegation that the decision would always deny.
+fn check_chain(grant: &Grant, grants: &Grants) -> Result<(), Error> {
+    let Some(mut parent) = grant.parent.as_ref() else { return Ok(()) };
+    let Subject::Agent(child) = &grant.subject else {
+        return Err(Error::Delegation("only an agent can be delegated to"));
+    };
+    for _ in 0..MAX_DELEGATIONS {
+        if parent.name.as_ref() == Some(child) {
+            return Err(Error::Delegation("the agent would be its own ancestor"));
         }
-        Ok(())
+        if has_nothing(parent, grants) {
+            return Err(Error::Delegation(
+                "the parent has no grant on the connector, or a revoked one",
+            ));
+        }
+        match grants.deciding(Caller::Agent(parent)).find_map(|grant| grant.parent.as_ref()) {
+            Some(grandparent) => parent = grandparent,
+            None => return Ok(()),
+        }
     }
+    Err(Error::Delegation("the chain would be longer than 8"))
 }
 
-fn checked(pattern: &Pattern, grant: &Grant, entry: &Entry) -> Result<Pattern, Error> {
-    pattern.as_exact().map_or_else(
-        || Ok(pattern.clone()),
-        |name| own_name(name, grant, entry).map(Pattern::exact),
-    )
+fn has_nothing(agent: &Agent, grants: &Grants) -> bool {
+    grants.deciding(Caller::Agent(agent)).all(|grant| grant.state == State::Revoked)
 }
 
-/// The server's name for a tool. A name is taken on trust only if the tools are not known yet, or
-/// the grant has it from a tool that is gone.
-fn own_name(name: &str, grant: &Grant, entry: &Entry) -> Result<String, Error> {
-    let in_grant = || grant.overrides.contains_key(name) || grant.tools.mentions(name);
-    match entry.tool(name) {
-        Ok(tool) => Ok(tool.own.name().to_owned()),
-        Err(_) if entry.inventory.is_none() || in_grant() => Ok(name.to_owned()),
-        Err(unknown) => Err(unknown.into()),
+fn put_grant(
+    edit: &mut Edit,
+    entry: &Entry,
+    mut grant: Grant,
+    before: Option<&Grant>,
+) -> Result<Grant, Error> {
+    let newly_pinned = drift::pin(&mut grant, before, entry);
+    // The operator has just granted these as they are, so the operator's own calls need not wait.
+    if let Some(owner) = entry
+        .grants
+        .get(&Subject::Owner)
+        .filter(|_| grant.parent.is_none() && !newly_pinned.is_empty())
+    {
+        let launch = grant.pins.as_ref().is_some_and(|pins| pins.launch == entry.launch);
+        drift::repin(edit, entry, owner, &newly_pinned, launch);
     }
+    store_grant(edit, entry, grant.clone());
+    if grant.state == State::Revoked {
+        revoke_orphans(edit, &grant.connector, |_| false)?;
+    }
+    Ok(grant)
 }
 
-fn put_grant(edit: &mut Edit, entry: &Entry, grant: Grant) {
-    let (connector, grant) = (entry.name().clone(), Box::new(grant));
-    edit.put(Record::Grant(connector.clone(), grant.clone()))
-        .audit(Change::GrantSet { connector, grant });
+pub(super) fn store_grant(edit: &mut Edit, entry: &Entry, mut grant: Grant) {
+    edit.put(Record::Grant(entry.name().clone(), grant.clone().into()));
+    grant.pins = None;
+    edit.audit(Change::GrantSet { connector: entry.name().clone(), grant: grant.into() });
 }
 
 pub(super) fn delete_grant(edit: &mut Edit, entry: &Entry, subject: &Subject) {
     let (connector, subject) = (entry.name().clone(), subject.clone());
     edit.delete(Key::Grant(connector.clone(), subject.clone()))
+        .delete(Key::Usage(connector.clone(), subject.clone()))
         .audit(Change::GrantRemoved { connector, subject });
+}
+
+/// Revokes each delegation whose parent has nothing left or `is_gone`, down the whole chain. The
+/// decision denies them already; this keeps a later grant to the parent from reviving them.
+pub(super) fn revoke_orphans(
+    edit: &mut Edit,
+    connector: &str,
+    is_gone: impl Fn(&Agent) -> bool,
+) -> Result<(), Error> {
+    for _ in 0..MAX_DELEGATIONS {
+        let entry = edit.entry(connector)?;
+        let orphaned = |parent: &Agent| is_gone(parent) || has_nothing(parent, &entry.grants);
+        let orphans = entry.grants.iter().filter(|grant| {
+            grant.state != State::Revoked && grant.parent.as_ref().is_some_and(orphaned)
+        });
+        let orphans: Vec<_> = orphans.cloned().collect();
+        if orphans.is_empty() {
+            break;
+        }
+        for mut orphan in orphans {
+            orphan.state = State::Revoked;
+            store_grant(edit, &entry, orphan);
+        }
+    }
+    Ok(())
 }

@@ -1,26 +1,44 @@
-//! One user's part of a hub, and the one way in which it changes.
+//! One user's part of a hub.
 
 mod agents;
+mod answers;
 mod connectors;
+mod drift;
+mod edit;
 mod explain;
+mod grant_edit;
 mod grants;
+mod lock;
+mod marks;
+mod provision;
+mod queue;
 mod secrets;
 
-use std::fmt;
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
+use std::{fmt, io};
 
 use arc_swap::ArcSwap;
 use ferrule_grants::Audience;
+use futures::{Stream, stream};
 use jiff::Timestamp;
-use tokio::sync::{Mutex, watch};
+use tokio::sync::broadcast::error::RecvError;
+use tokio::sync::{Mutex, broadcast, watch};
 
 pub use self::connectors::ConnectorInfo;
-pub use self::explain::{Explanation, ToolInfo};
-pub use self::grants::GrantEdit;
-use crate::audit::{self, Change, Event};
+pub use self::drift::Drift;
+pub use self::explain::{Explanation, Scenario, ToolInfo};
+pub use self::grant_edit::GrantEdit;
+pub use self::grants::GrantInfo;
+pub use self::marks::Mark;
+pub use self::queue::Attendance;
+use self::queue::Desk;
+pub(crate) use self::queue::Enquiry;
+use crate::audit::{self, Change, Event, Missed};
 use crate::hub::Parts;
-use crate::state::{Key, Record, Snapshot, Update};
-use crate::{Error, Identity, Run, Unknown};
+use crate::leak::LeakGuard;
+use crate::run::Runs;
+use crate::state::Snapshot;
+use crate::{Error, Identity, Run, RunInfo, Unknown, limits};
 
 /// One user's connectors, secrets, grants, agents and processes. Nothing is shared with another.
 ///
@@ -33,11 +51,17 @@ struct Inner {
     parts: Arc<Parts>,
     snapshot: ArcSwap<Snapshot>,
     swapped: watch::Sender<()>,
+    leak_guard: ArcSwap<LeakGuard>,
+    runs: Runs,
+    desk: Desk,
+    events: OnceLock<broadcast::Sender<Arc<Event>>>,
     /// Held from reading the snapshot to swapping it.
     editing: Arc<Mutex<()>>,
     /// Held across work that spans the store, the vault and processes, which can take seconds. A
     /// change to a grant never waits for it.
     provisioning: Mutex<()>,
+    /// Held while a passphrase is checked, so that guesses go one at a time.
+    guessing: Arc<Mutex<()>>,
 }
 
 /// A tenant that a background task does not keep alive.
@@ -50,29 +74,6 @@ impl WeakTenant {
     }
 }
 
-/// A change to the store, and what the audit log says of it.
-#[derive(Default)]
-pub(crate) struct Edit {
-    updates: Vec<Update>,
-    changes: Vec<Change>,
-}
-
-impl Edit {
-    pub(crate) fn put(&mut self, record: Record) -> &mut Self {
-        self.updates.push(Update::Put(record));
-        self
-    }
-
-    pub(crate) fn delete(&mut self, key: Key) -> &mut Self {
-        self.updates.push(Update::Delete(key));
-        self
-    }
-
-    pub(crate) fn audit(&mut self, change: Change) {
-        self.changes.push(change);
-    }
-}
-
 impl Tenant {
     /// Its id.
     pub fn id(&self) -> &str {
@@ -81,7 +82,33 @@ impl Tenant {
 
     /// Starts a run: one conversation of an agent's, or the operator's own calls.
     pub fn run(&self, identity: impl Into<Identity>) -> Run {
-        Run::new(self.clone(), identity.into())
+        self.0.runs.start(self.clone(), identity.into())
+    }
+
+    /// The runs that are open, oldest first.
+    pub fn runs(&self) -> Vec<RunInfo> {
+        self.0.runs.describe()
+    }
+
+    /// Has a run forget what it has taken in, and what a person allowed it. Do so only once its
+    /// model has forgotten too.
+    pub fn reset_run(&self, id: &str) -> Result<(), Error> {
+        self.open_run(id)?.reset();
+        self.record_changes([Change::RunReset { run: id.to_owned() }])
+    }
+
+    /// Every call and change from now on, as the audit log has them. A reader that falls behind by
+    /// [`limits::EVENTS`] is told how many it missed.
+    pub fn events(&self) -> impl Stream<Item = Result<Arc<Event>, Missed>> + Send + use<> {
+        let receiver =
+            self.0.events.get_or_init(|| broadcast::Sender::new(limits::EVENTS)).subscribe();
+        stream::unfold(receiver, |mut receiver| async move {
+            match receiver.recv().await {
+                Ok(event) => Some((Ok(event), receiver)),
+                Err(RecvError::Lagged(count)) => Some((Err(Missed(count)), receiver)),
+                Err(RecvError::Closed) => None,
+            }
+        })
     }
 
     /// Checks that `identity` names an audience or a registered agent that exists. A run needs no
@@ -105,9 +132,22 @@ impl Tenant {
     }
 
     pub(crate) fn new(id: &str, parts: Arc<Parts>, snapshot: Snapshot) -> Self {
-        let (swapped, editing, provisioning) = Default::default();
-        let snapshot = ArcSwap::from_pointee(snapshot);
-        Self(Arc::new(Inner { id: id.to_owned(), parts, snapshot, swapped, editing, provisioning }))
+        let (swapped, leak_guard, runs, desk, events, editing, provisioning, guessing) =
+            Default::default();
+        let (id, snapshot) = (id.to_owned(), ArcSwap::from_pointee(snapshot));
+        Self(Arc::new(Inner {
+            id,
+            parts,
+            snapshot,
+            swapped,
+            leak_guard,
+            runs,
+            desk,
+            events,
+            editing,
+            provisioning,
+            guessing,
+        }))
     }
 
     pub(crate) fn parts(&self) -> &Arc<Parts> {
@@ -126,51 +166,46 @@ impl Tenant {
         self.0.swapped.subscribe()
     }
 
+    pub(crate) fn leak_guard(&self) -> Arc<LeakGuard> {
+        self.0.leak_guard.load_full()
+    }
+
+    pub(crate) fn open_run(&self, id: &str) -> Result<Run, Unknown> {
+        self.0.runs.find(id)
+    }
+
+    pub(crate) fn end_run(&self, id: &str) {
+        self.0.runs.forget(id);
+    }
+
     pub(crate) fn downgrade(&self) -> WeakTenant {
         WeakTenant(Arc::downgrade(&self.0))
     }
 
-    pub(crate) fn record(&self, event: Event<'_>) -> std::io::Result<()> {
-        self.parts().audit.append(&audit::Record { time: self.now(), tenant: self.id(), event })
-    }
-
-    pub(crate) fn record_change(&self, change: &Change) -> Result<(), Error> {
-        self.record(Event::Change(change))
-            .and_then(|()| self.parts().audit.flush())
-            .map_err(Error::Audit)
-    }
-
-    /// Lets `plan` read the current state and say what changes; then stores that, makes it
-    /// current and audits it. If `plan` fails, nothing changes.
-    pub(crate) async fn edit<T>(
-        &self,
-        plan: impl FnOnce(&Snapshot, &mut Edit) -> Result<T, Error>,
-    ) -> Result<T, Error> {
-        let editing = self.0.editing.clone().lock_owned().await;
-        let mut edit = Edit::default();
-        let value = plan(&self.snapshot(), &mut edit)?;
-        let tenant = self.clone();
-        // On a task of its own, so that a caller who gives up cannot part memory from the store.
-        let commit = tokio::spawn(async move {
-            let _editing = editing;
-            tenant.commit(edit).await
+    /// Appends to the audit log, without flushing it.
+    pub(crate) fn record(&self, event: Event) -> io::Result<()> {
+        let appended = self.parts().audit.append(&audit::Record {
+            time: self.now(),
+            tenant: self.id(),
+            event: &event,
         });
-        commit.await.map_err(|error| Error::Store(error.into()))??;
-        Ok(value)
+        if let Some(events) = self.0.events.get().filter(|events| events.receiver_count() > 0) {
+            let _just_left = events.send(event.into());
+        }
+        appended
     }
 
-    async fn commit(&self, Edit { updates, changes }: Edit) -> Result<(), Error> {
-        if !updates.is_empty() {
-            let writes = updates.iter().map(Update::to_write).collect::<Result<_, _>>()?;
-            self.parts().store.commit(self.id(), writes).await.map_err(Error::Store)?;
-            let mut snapshot = Snapshot::clone(&self.snapshot());
-            for update in updates {
-                snapshot.apply(update);
-            }
-            self.0.snapshot.store(snapshot.into());
-            self.0.swapped.send_replace(());
+    pub(crate) fn record_changes(
+        &self,
+        changes: impl IntoIterator<Item = Change>,
+    ) -> Result<(), Error> {
+        let mut changes = changes.into_iter().peekable();
+        if changes.peek().is_none() {
+            return Ok(());
         }
-        changes.iter().try_for_each(|change| self.record_change(change))
+        let appended =
+            changes.map(|change| self.record(Event::Change(change))).fold(Ok(()), io::Result::and);
+        appended.and_then(|()| self.parts().audit.flush()).map_err(Error::Audit)
     }
 
     fn check_audience(&self, audience: &Audience) -> Result<(), Error> {

@@ -1,5 +1,6 @@
 //! A connector's secrets. Nothing here returns one to the caller.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use ferrule_catalog::{ConnectorName, Definition, Launch, Secrets, Template};
@@ -7,7 +8,8 @@ use ferrule_vault::{ExposeSecret, SecretString};
 
 use super::Tenant;
 use crate::audit::Change;
-use crate::state::{ConnectorRecord, Record};
+use crate::leak::LeakGuard;
+use crate::state::Record;
 use crate::{Error, Unknown, limits};
 
 impl Tenant {
@@ -39,6 +41,7 @@ impl Tenant {
             command.env.insert(name.parse()?, Template::secret(name));
         }
         self.parts().vault.set(&self.scope(entry.name()), name, value).await?;
+        self.guard_credentials(None).await?;
         let change = Change::SecretSet { connector: entry.name().clone(), name: name.to_owned() };
         let redefined = self.redefine(definition, change).await;
         entry.supervisor.stop().await;
@@ -70,6 +73,7 @@ impl Tenant {
         let removed = self.parts().vault.remove(&self.scope(entry.name()), name).await;
         entry.supervisor.stop().await;
         removed?;
+        self.guard_credentials(None).await?;
         redefined
     }
 
@@ -82,14 +86,26 @@ impl Tenant {
         format!("{connector}/{}", self.id())
     }
 
+    /// Has the leak guard match the vault again, with the connector `adding` too.
+    pub(crate) async fn guard_credentials(
+        &self,
+        adding: Option<&ConnectorName>,
+    ) -> Result<(), Error> {
+        let mut secrets = BTreeMap::new();
+        for connector in self.snapshot().connectors.keys().chain(adding) {
+            secrets.insert(connector.clone(), self.secrets(connector).await?);
+        }
+        let guard = LeakGuard::new(&secrets).map_err(|error| Error::Store(error.into()))?;
+        self.0.leak_guard.store(guard.into());
+        Ok(())
+    }
+
+    /// Takes only the launch from `definition`, since a mark may have changed the rest meanwhile.
     async fn redefine(&self, definition: Definition, change: Change) -> Result<(), Error> {
-        self.edit(|snapshot, edit| {
-            let enabled = snapshot.connector(definition.name.as_str())?.enabled;
-            edit.put(Record::Connector(ConnectorRecord {
-                definition: Arc::new(definition),
-                enabled,
-            }))
-            .audit(change);
+        self.edit(|edit| {
+            let mut record = edit.entry(definition.name.as_str())?.record();
+            Arc::make_mut(&mut record.definition).launch = definition.launch;
+            edit.put(Record::Connector(record)).audit(change);
             Ok(())
         })
         .await

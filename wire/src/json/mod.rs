@@ -43,6 +43,12 @@ impl Json {
         &self.0
     }
 
+    /// A copy that does not keep the buffer that it was read into alive.
+    #[must_use]
+    pub fn detached(&self) -> Self {
+        Self(Bytes::copy_from_slice(&self.0))
+    }
+
     /// Decodes it.
     pub fn decode<'a, T: Deserialize<'a>>(&'a self) -> serde_json::Result<T> {
         serde_json::from_slice(&self.0)

@@ -36,6 +36,9 @@ pub trait Service: Send + Sync {
         call: ToolCall,
     ) -> impl Future<Output = Result<ToolResult, RpcError>> + Send;
 
+    /// Is told of each call that was refused before it could be passed on.
+    fn refused(&self) {}
+
     /// Yields whenever the list changes.
     fn tool_changes(&self) -> impl Stream<Item = ()> + Send {
         stream::pending()

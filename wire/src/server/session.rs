@@ -110,7 +110,7 @@ impl Session {
         }
         // The legacy era allows a ping before `initialize`.
         match (method, lifecycle::era_of(&meta, self.initialized || method == PING)?) {
-            (CALL_TOOL, era) => self.call(id, era, params, meta),
+            (CALL_TOOL, era) => self.call(id, era, params, meta).inspect_err(|_| service.refused()),
             (LIST_TOOLS, era) => list(id, era, &params, &service.list_tools()),
             (PING, Era::Legacy) => Ok(Action::reply(id, &Object::default())),
             (DISCOVER, Era::Modern) => Ok(Action::reply(id, &lifecycle::discover())),
@@ -154,7 +154,7 @@ impl Session {
             });
         }
         // A copy, or the table would hold the buffer of the whole request.
-        let id = Json::checked(id.as_bytes().to_vec().into());
+        let id = id.detached();
         self.calls.insert(id.clone(), handle);
         Ok(Action::Call(Accepted { id, era, name, call }, abort))
     }

@@ -1,0 +1,87 @@
+//! Ferrule's own tool: looking up one's own proposal. It needs no grant, and approves nothing.
+
+use std::sync::LazyLock;
+
+use ferrule_grants::Caller;
+use ferrule_wire::{Json, Object, ToolCall, ToolDefinition, ToolResult};
+use serde_json::json;
+
+use super::Run;
+use crate::state::Snapshot;
+use crate::{Question, QuestionKind, QuestionState};
+
+pub(super) const NAME: &str = "ferrule_proposal_outcome";
+
+pub(super) fn definition() -> Option<&'static ToolDefinition> {
+    static DEFINITION: LazyLock<Option<ToolDefinition>> = LazyLock::new(|| {
+        let id = json!({ "type": "string", "description": "The proposal's id." });
+        let definition = json!({
+            "name": NAME,
+            "description": "Says what became of a call of yours that was proposed to a person, with its result if it ran.",
+            "inputSchema": { "type": "object", "properties": { "id": id }, "required": ["id"] },
+            "annotations": { "readOnlyHint": true },
+        });
+        ToolDefinition::parse(&Json::from(definition)).ok()
+    });
+    DEFINITION.as_ref()
+}
+
+/// It is listed for a caller that has a proposal, or a tool whose calls become one.
+pub(super) fn is_listed(run: &Run, snapshot: &Snapshot, caller: Caller<'_>) -> bool {
+    own(run, snapshot).next().is_some()
+        || run.listing(snapshot, caller).any(|(_, _, proposes)| proposes)
+}
+
+pub(super) fn look_up(
+    run: &Run,
+    snapshot: &Snapshot,
+    caller: Caller<'_>,
+    call: &ToolCall,
+) -> ToolResult {
+    let id: Option<String> =
+        Object::parse(call.arguments()).ok().and_then(|arguments| arguments.field("id"));
+    let Some(proposal) = own(run, snapshot).find(|proposal| Some(&proposal.id) == id.as_ref())
+    else {
+        return ToolResult::error("You have no proposal with that id.");
+    };
+    let (state, now) = (proposal.state, run.tenant().now());
+    let said = |text: &str| format!("Proposal {}: {state}. {text}", proposal.id);
+    let result = match (state, &proposal.result) {
+        (QuestionState::Ran, Some(result)) => result,
+        (QuestionState::Pending, _) => return ToolResult::text(said("It has not run.")),
+        (QuestionState::Running, _) => {
+            return ToolResult::text(said("Its result is not there yet."));
+        }
+        (QuestionState::Unknown, _) => {
+            return ToolResult::text(said("It may or may not have taken effect."));
+        }
+        _ => return ToolResult::text(said("It has not run, and will not.")),
+    };
+    // Its result is the tool's: hidden once the tool is, and taken in as the tool's would be.
+    let entry = snapshot.connectors.get(&proposal.connector).filter(|entry| entry.enabled);
+    let found = entry.and_then(|entry| Some((entry, entry.tool_named(&proposal.tool)?)));
+    let Some((entry, tool)) =
+        found.filter(|(entry, tool)| entry.decide_listing(caller, tool, now).listed)
+    else {
+        return ToolResult::text(said("Its result is no longer available."));
+    };
+    let mut memory = run.memory(now);
+    memory.last_call = Some(now);
+    memory.exposure.absorb(entry.name().as_str(), &entry.target(tool));
+    let content =
+        [ToolResult::text(said("Its result follows.")).content(), result.content()].concat();
+    let mut members = Object::from(result.clone());
+    if let Ok(content) = Json::of(&content) {
+        members.set("content", content);
+    }
+    members.into()
+}
+
+pub(super) fn own<'a>(run: &'a Run, snapshot: &'a Snapshot) -> impl Iterator<Item = &'a Question> {
+    let now = run.tenant().now();
+    snapshot.questions.values().map(AsRef::as_ref).filter(move |question| {
+        question.kind == QuestionKind::Proposal
+            && question.identity == run.shared.identity
+            && now < question.expires
+    })
+}

@@ -1,0 +1,128 @@
+//! What a run has taken in and been allowed, and the tenant's list of open runs.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::{Arc, Weak};
+
+use ferrule_catalog::ConnectorName;
+use ferrule_grants::{Exposure, Pinned, Reason, Request};
+use jiff::Timestamp;
+use parking_lot::{Mutex, MutexGuard};
+use serde::{Deserialize, Serialize};
+
+use super::{Identity, Run, Shared};
+use crate::clock::after;
+use crate::{Question, Tenant, Unknown};
+
+#[derive(Clone, Default)]
+pub(crate) struct Memory {
+    pub(super) exposure: Exposure,
+    /// The tools that a person allowed for the run, as they were then.
+    tools: HashSet<(ConnectorName, Pinned)>,
+    /// The connectors that a person let send data out for the run.
+    flows: BTreeSet<ConnectorName>,
+    pub(super) last_call: Option<Timestamp>,
+}
+
+impl Memory {
+    /// Adds what the run knows to a request for one of `connector`'s tools.
+    pub(crate) fn inform<'a, 'facts>(
+        &'facts self,
+        mut request: Request<'a, 'facts>,
+        connector: &ConnectorName,
+    ) -> Request<'a, 'facts> {
+        request.exposure = &self.exposure;
+        request.consent.flow = self.flows.contains(connector);
+        request.consent.tool = !self.tools.is_empty()
+            && request
+                .target
+                .pinned
+                .is_some_and(|pinned| self.tools.contains(&(connector.clone(), pinned)));
+        request
+    }
+}
+
+/// An open run, as the operator sees it.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RunInfo {
+    /// Its id.
+    pub id: String,
+    /// Whose it is.
+    pub identity: Identity,
+    /// When it began.
+    pub started: Timestamp,
+    /// When it last made a call.
+    pub last_call: Option<Timestamp>,
+    /// What it has taken in.
+    #[serde(flatten)]
+    pub exposure: Exposure,
+    /// The connectors that a person has let it send data out through.
+    pub may_send: BTreeSet<ConnectorName>,
+}
+
+impl Run {
+    /// Starts afresh, as for a new conversation: it forgets what it has taken in, and what a person
+    /// allowed it.
+    pub fn reset(&self) {
+        *self.shared.memory.lock() = Memory::default();
+    }
+
+    /// A run that has been idle for long is taken to be a new conversation.
+    pub(crate) fn memory(&self, now: Timestamp) -> MutexGuard<'_, Memory> {
+        let mut memory = self.shared.memory.lock();
+        if memory.last_call.is_some_and(|last| after(last, self.tenant().parts().run_idle) <= now) {
+            *memory = Memory::default();
+        }
+        memory
+    }
+
+    /// Keeps a person's "for the run".
+    pub(crate) fn allow(&self, question: &Question) {
+        let mut memory = self.memory(self.tenant().now());
+        memory.tools.insert((question.connector.clone(), question.pinned));
+        if question.reason == Reason::DataFlow {
+            memory.flows.insert(question.connector.clone());
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Runs(Mutex<HashMap<Arc<str>, Weak<Shared>>>);
+
+impl Runs {
+    pub(crate) fn start(&self, tenant: Tenant, identity: Identity) -> Run {
+        let run = Run::new(tenant, identity);
+        self.0.lock().insert(run.shared.id.clone(), Arc::downgrade(&run.shared));
+        run
+    }
+
+    pub(crate) fn find(&self, id: &str) -> Result<Run, Unknown> {
+        let shared = self.0.lock().get(id).and_then(Weak::upgrade);
+        shared.map(|shared| Run { shared, only: None }).ok_or_else(|| Unknown::new("run", id, []))
+    }
+
+    pub(crate) fn forget(&self, id: &str) {
+        self.0.lock().remove(id);
+    }
+
+    pub(crate) fn describe(&self) -> Vec<RunInfo> {
+        // A run that ends here takes the lock, so none is dropped while that is held.
+        let open: Vec<_> = self.0.lock().values().filter_map(Weak::upgrade).collect();
+        let describe = |shared: Arc<Shared>| {
+            let run = Run { shared, only: None };
+            let Memory { exposure, flows, last_call, .. } = run.memory(run.tenant().now()).clone();
+            let Shared { identity, started, .. } = &*run.shared;
+            RunInfo {
+                id: run.id().to_owned(),
+                identity: identity.clone(),
+                started: *started,
+                last_call,
+                exposure,
+                may_send: flows,
+            }
+        };
+        let mut infos: Vec<_> = open.into_iter().map(describe).collect();
+        infos.sort_by_key(|info| info.started);
+        infos
+    }
+}

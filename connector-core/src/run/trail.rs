@@ -1,0 +1,90 @@
+//! A call's audit record, in the making.
+
+use std::io;
+use std::sync::atomic::Ordering;
+use std::time::Instant;
+
+use ferrule_wire::{ToolResult, give_way};
+
+use super::{CallError, Cause, Identity, Run};
+use crate::audit::{Call, Ending, Event};
+
+/// Dropped before its end, it records that the caller stopped waiting.
+pub(super) struct Trail<'a> {
+    run: &'a Run,
+    started: Instant,
+    pub(super) record: Call,
+    pub(super) sent: bool,
+    stage: Stage,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Stage {
+    Open,
+    Appended,
+    Flushed,
+}
+
+impl<'a> Trail<'a> {
+    pub(super) fn new(run: &'a Run, arguments: String) -> Self {
+        let agent = if let Identity::Registered(name) = &run.shared.identity {
+            Some(name.clone())
+        } else {
+            None
+        };
+        let record = Call {
+            run: run.shared.id.clone(),
+            call: run.shared.calls.fetch_add(1, Ordering::Relaxed) + 1,
+            agent,
+            arguments,
+            ..Call::blank()
+        };
+        Self { run, started: Instant::now(), record, sent: false, stage: Stage::Open }
+    }
+
+    /// Returns `result` once its record has reached the operating system.
+    pub(super) async fn end(
+        mut self,
+        result: Result<ToolResult, CallError>,
+    ) -> Result<ToolResult, CallError> {
+        let ran = self.sent;
+        let unrecorded = |_| CallError::Unrecorded { ran };
+        self.append(result.as_ref().map_or_else(CallError::ending, |result| {
+            if result.is_error() { Ending::Error } else { Ending::Ok }
+        }))
+        .map_err(unrecorded)?;
+        // Other calls that have just ended append too, and one write serves them all.
+        give_way().await;
+        self.stage = Stage::Flushed;
+        self.run.tenant().parts().audit.flush().map_err(unrecorded)?;
+        result
+    }
+
+    /// Records a call that was too malformed to be decided.
+    pub(super) fn malformed(mut self) {
+        self.record.reason = Cause::Malformed;
+        let _noted = self.append(Ending::Denied);
+    }
+
+    fn append(&mut self, outcome: Ending) -> io::Result<()> {
+        self.stage = Stage::Appended;
+        let record = std::mem::replace(&mut self.record, Call::blank());
+        self.run.tenant().record(Event::Call(Call {
+            outcome,
+            micros: self.started.elapsed().as_micros(),
+            ..record
+        }))
+    }
+}
+
+impl Drop for Trail<'_> {
+    fn drop(&mut self) {
+        // Nobody is left to tell of an error, and the audit log notes its own.
+        if self.stage == Stage::Open {
+            let _noted = self.append(if self.sent { Ending::Cancelled } else { Ending::NotSent });
+        }
+        if self.stage == Stage::Appended {
+            let _noted = self.run.tenant().parts().audit.flush();
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! One connector's part of a snapshot, and the facts that it gives a decision.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use ferrule_catalog::{self as catalog, ConnectorName, Definition, Launch};
+use ferrule_grants::{
+    Caller, Decision, Grant, Grants, Level, Pin, Pinned, Reach, Request, State, Target,
+    decide_grant,
+};
+use jiff::Timestamp;
+use parking_lot::Mutex;
+
+use super::ConnectorRecord;
+use super::meter::Meter;
+use crate::Unknown;
+use crate::digest::Digest;
+use crate::inventory::{Inventory, Tool};
+use crate::supervisor::Supervisor;
+
+/// A connector and all that belongs to it.
+#[derive(Clone)]
+pub(crate) struct Entry {
+    pub(crate) definition: Arc<Definition>,
+    pub(crate) enabled: bool,
+    /// The tools whose annotations the operator has accepted, as they were then.
+    pub(crate) accepted: Arc<BTreeMap<String, Pin>>,
+    /// Of [`Entry::launch_text`].
+    pub(crate) launch: Pin,
+    pub(crate) inventory: Option<Arc<Inventory>>,
+    /// The texts that grants have pinned and the connector no longer has, for diffs.
+    pub(crate) superseded: Arc<BTreeMap<Pin, String>>,
+    pub(crate) grants: Grants,
+    pub(crate) meter: Arc<Mutex<Meter>>,
+    pub(crate) supervisor: Arc<Supervisor>,
+}
+
+impl Entry {
+    pub(crate) fn new(record: ConnectorRecord) -> Self {
+        let ConnectorRecord { definition, enabled, accepted } = record;
+        let launch = Digest::of(&launch_text(&definition)).into();
+        let (inventory, superseded, grants, meter, supervisor) = Default::default();
+        Self {
+            definition,
+            enabled,
+            accepted,
+            launch,
+            inventory,
+            superseded,
+            grants,
+            meter,
+            supervisor,
+        }
+    }
+
+    pub(crate) fn record(&self) -> ConnectorRecord {
+        ConnectorRecord {
+            definition: self.definition.clone(),
+            enabled: self.enabled,
+            accepted: self.accepted.clone(),
+        }
+    }
+
+    pub(crate) fn set_record(&mut self, record: ConnectorRecord) {
+        Self {
+            definition: self.definition,
+            enabled: self.enabled,
+            accepted: self.accepted,
+            launch: self.launch,
+            ..
+        } = Self::new(record);
+    }
+
+    pub(crate) fn name(&self) -> &ConnectorName {
+        &self.definition.name
+    }
+
+    pub(crate) fn launch_text(&self) -> String {
+        launch_text(&self.definition)
+    }
+
+    pub(crate) fn tools(&self) -> &[Tool] {
+        self.inventory.as_ref().map_or(&[], |inventory| &inventory.tools)
+    }
+
+    pub(crate) fn tool_named(&self, name: &str) -> Option<&Tool> {
+        self.inventory.as_ref()?.by_name(name)
+    }
+
+    /// Finds a tool for the operator, who may know it by either name.
+    pub(crate) fn tool(&self, name: &str) -> Result<&Tool, Unknown> {
+        let found = self
+            .inventory
+            .as_ref()
+            .and_then(|all| all.by_name(name).or_else(|| all.by_alias(name)));
+        found.ok_or_else(|| {
+            Unknown::new("tool", name, self.tools().iter().map(|tool| tool.own.name()))
+        })
+    }
+
+    pub(crate) fn pinned(&self, tool: &Tool) -> Pinned {
+        Pinned { launch: self.launch, tool: tool.pin }
+    }
+
+    /// The grants that could allow `tool` again, and hold it back because it has drifted.
+    pub(crate) fn holding<'a>(&'a self, tool: &'a Tool) -> impl Iterator<Item = &'a Grant> {
+        let (name, pinned) = (tool.own.name(), Some(self.pinned(tool)));
+        self.grants.iter().filter(move |grant| {
+            grant.state != State::Revoked
+                && grant.tools.covers(name)
+                && grant.has_drifted(name, pinned)
+        })
+    }
+
+    pub(crate) fn request<'a>(
+        &self,
+        caller: Caller<'a>,
+        tool: &'a Tool,
+        now: Timestamp,
+    ) -> Request<'a, 'static> {
+        Request::new(caller, self.target(tool), now)
+    }
+
+    /// The decision behind a list, which no argument and no run has a part in.
+    pub(crate) fn decide_listing<'a>(
+        &'a self,
+        caller: Caller<'a>,
+        tool: &'a Tool,
+        now: Timestamp,
+    ) -> Decision<'a> {
+        decide_grant(&self.grants, &self.request(caller, tool, now))
+    }
+
+    /// Whether `caller` could be granted anything, for a connector whose tools are not known yet.
+    pub(crate) fn might_grant(&self, caller: Caller<'_>, now: Timestamp) -> bool {
+        let allowed = self.grants.covering(caller).flat_map(|grant| grant.tools.allowed());
+        // A pattern's own text is a name that fits it.
+        let mut names = allowed
+            .map(|pattern| pattern.as_exact().map_or_else(|| pattern.to_string(), str::to_owned));
+        names.any(|name| {
+            decide_grant(&self.grants, &Request::new(caller, Target::tool(&name, Level::Read), now))
+                .listed
+        })
+    }
+
+    /// What `tool` needs. Its server is believed when it claims to be more dangerous than assumed,
+    /// and otherwise only if the definition or the operator says so.
+    pub(crate) fn target<'a>(&self, tool: &'a Tool) -> Target<'a> {
+        let name = tool.own.name();
+        let stated = self.definition.traits_of(name);
+        let believed =
+            self.definition.trust_annotations || self.accepted.get(name) == Some(&tool.pin);
+        let hints =
+            tool.own.annotations().map(|hints| (hints.read_only_hint, hints.destructive_hint));
+        let level = match (stated.level, believed, hints.unwrap_or_default()) {
+            (Some(catalog::Level::Read), ..) | (None, true, (Some(true), None | Some(false))) => {
+                Level::Read
+            }
+            (Some(catalog::Level::Admin), ..) | (None, _, (_, Some(true))) => Level::Admin,
+            _ => Level::Write,
+        };
+        let mut target = Target::tool(name, level);
+        target.pinned = Some(self.pinned(tool));
+        target.red_line = stated.red_line == Some(true);
+        stated.reach.map_or(
+            target,
+            |catalog::Reach { private_data, untrusted_content, sends_out }| {
+                target.reaching(Reach { private_data, untrusted_content, sends_out })
+            },
+        )
+    }
+}
+
+/// What runs, as the operator sees it. Secrets are left out, so that renewing one is not drift.
+fn launch_text(definition: &Definition) -> String {
+    let Launch::Command(command) = &definition.launch else { return "hosted\n".to_owned() };
+    let folder = command.working_dir.iter().map(|folder| ("folder", folder.display().to_string()));
+    let args = command.args.iter().map(|arg| ("argument", arg.to_string()));
+    let parts = folder.chain([("program", command.program.display().to_string())]).chain(args);
+    parts
+        .map(|(label, text)| {
+            [label, " ", &ferrule_wire::Json::string(&text).to_string(), "\n"].concat()
+        })
+        .collect()
+}

@@ -1,0 +1,238 @@
+//! The queue as the operator uses it, and the standing rules that answers leave.
+
+use std::sync::Arc;
+
+use ferrule_catalog::ConnectorName;
+use ferrule_grants::{Reason, Standing};
+use ferrule_wire::{ToolCall, ToolResult};
+use jiff::Timestamp;
+
+use super::Tenant;
+use super::edit::{Edit, to_the_end};
+use crate::audit::Change;
+use crate::clock::after;
+use crate::state::{Entry, Key, Record};
+use crate::{Answer, CallError, Error, Question, QuestionKind, QuestionState, Unknown, limits};
+
+impl Tenant {
+    /// The approvals and proposals that have not expired, answered or not, oldest first.
+    pub fn questions(&self) -> Vec<Arc<Question>> {
+        let now = self.now();
+        let mut all: Vec<_> = self
+            .snapshot()
+            .questions
+            .values()
+            .filter(|question| now < question.expires)
+            .cloned()
+            .collect();
+        all.sort_by_key(|question| question.asked);
+        all
+    }
+
+    /// One approval or proposal.
+    pub fn question(&self, id: &str) -> Result<Arc<Question>, Error> {
+        let snapshot = self.snapshot();
+        let found = snapshot.questions.get(id).filter(|question| self.now() < question.expires);
+        // No suggestion: a near miss would be another call.
+        Ok(found.cloned().ok_or_else(|| Unknown::new("approval", id, []))?)
+    }
+
+    /// Answers a question for a person. Only the first answer counts; each later one is
+    /// [`Error::Answered`].
+    ///
+    /// The call is decided again after a yes. An approved proposal has run by the time this returns,
+    /// unless its connector could not be reached, which leaves it pending.
+    pub async fn answer(&self, id: &str, answer: Answer) -> Result<Arc<Question>, Error> {
+        let (tenant, id) = (self.clone(), id.to_owned());
+        to_the_end(async move {
+            let mut answered = None;
+            let stored = tenant
+                .edit(|edit| {
+                    tenant.settle(edit, &id, answer).map(|question| answered = Some(question))
+                })
+                .await;
+            match (answered, stored) {
+                // It is marked as running, on disk, before anything is sent.
+                (Some(question), Ok(()) | Err(Error::Audit(_)))
+                    if question.state == QuestionState::Running =>
+                {
+                    tenant.carry_out(&question).await
+                }
+                (answered, stored) => {
+                    stored.and_then(|()| answered.map_or_else(|| tenant.question(&id), Ok))
+                }
+            }
+        })
+        .await
+    }
+
+    /// The standing rules that hold now, by connector.
+    pub fn standing_rules(&self) -> Vec<(ConnectorName, Standing)> {
+        let (snapshot, now) = (self.snapshot(), self.now());
+        let mut all = Vec::new();
+        for (name, entry) in &snapshot.connectors {
+            all.extend(
+                entry
+                    .grants
+                    .standing()
+                    .filter(|rule| now < rule.expires)
+                    .map(|rule| (name.clone(), rule.clone())),
+            );
+        }
+        all.sort_by(|a, b| (&a.0, &a.1.tool, a.1.expires).cmp(&(&b.0, &b.1.tool, b.1.expires)));
+        all
+    }
+
+    /// Removes a standing rule. Its id is that of the question that it answered.
+    pub async fn remove_standing_rule(&self, id: &str) -> Result<(), Error> {
+        self.edit(|edit| {
+            let has_it = |entry: &&Arc<Entry>| entry.grants.standing().any(|rule| rule.id == id);
+            let entry = edit
+                .connectors
+                .values()
+                .find(has_it)
+                .ok_or_else(|| Unknown::new("standing rule", id, []))?;
+            let (connector, id) = (entry.name().clone(), id.to_owned());
+            edit.delete(Key::Standing(connector.clone(), id.clone()))
+                .audit(Change::StandingRuleRemoved { connector, id });
+            Ok(())
+        })
+        .await
+    }
+
+    fn settle(&self, edit: &mut Edit, id: &str, answer: Answer) -> Result<Arc<Question>, Error> {
+        let mut question = Question::clone(&*self.question(id)?);
+        if question.state != QuestionState::Pending {
+            return Err(Error::Answered { id: question.id, state: question.state });
+        }
+        question.state = match (question.kind, answer) {
+            (_, Answer::Deny | Answer::Never(_)) => QuestionState::Denied,
+            (QuestionKind::Proposal, Answer::Once) => QuestionState::Running,
+            (QuestionKind::Proposal, _) => {
+                return Err(Error::Scope("a proposal can be approved only once"));
+            }
+            (_, Answer::Always(_)) if question.reason == Reason::DataFlow => {
+                return Err(Error::Scope(
+                    "a call that could send private data out can be approved once or for the run, not always",
+                ));
+            }
+            (QuestionKind::Approval, _) => QuestionState::Approved,
+        };
+        let now = self.now();
+        question.answer = Some(answer);
+        question.expires = after(now, question.kind.lifetime());
+        match answer {
+            Answer::Always(time) | Answer::Never(time) => {
+                stand(
+                    edit,
+                    &question,
+                    answer.approves(),
+                    after(now, time.min(limits::STANDING_RULE)),
+                    now,
+                )?;
+                question.collected = true;
+            }
+            // If that run has ended, the answer goes to the run that makes the call again.
+            Answer::ForRun => {
+                question.collected =
+                    self.open_run(&question.run).map(|run| run.allow(&question)).is_ok();
+            }
+            Answer::Once | Answer::Deny => {}
+        }
+        let (question, connector, tool) =
+            (Arc::new(question.clone()), question.connector, question.tool);
+        edit.put(Record::Question(question.clone())).audit(Change::Answered {
+            id: id.to_owned(),
+            connector,
+            tool,
+            answer,
+        });
+        Ok(question)
+    }
+
+    async fn carry_out(&self, proposal: &Question) -> Result<Arc<Question>, Error> {
+        let run =
+            self.open_run(&proposal.run).unwrap_or_else(|_| self.run(proposal.identity.clone()));
+        let outcome =
+            async { run.carry_out(proposal, ToolCall::new(proposal.arguments.clone())?).await }
+                .await;
+        let state = match &outcome {
+            Ok(_) | Err(CallError::Server(_)) => QuestionState::Ran,
+            Err(CallError::OutcomeUnknown { .. } | CallError::Unrecorded { ran: true }) => {
+                QuestionState::Unknown
+            }
+            Err(
+                CallError::Unavailable { .. }
+                | CallError::Unrecorded { ran: false }
+                | CallError::Unsaved,
+            ) => QuestionState::Pending,
+            Err(_) => QuestionState::Refused,
+        };
+        let ended = match &outcome {
+            _ if state == QuestionState::Pending => {
+                Question { state, answer: None, ..proposal.clone() }
+            }
+            Ok(result)
+                if result
+                    .members()
+                    .iter()
+                    .map(|(_, json)| json.as_bytes().len())
+                    .sum::<usize>()
+                    > limits::QUESTION_BYTES =>
+            {
+                let note = "It ran, and its result is too large to keep.";
+                let result = if result.is_error() {
+                    ToolResult::error(note)
+                } else {
+                    ToolResult::text(note)
+                };
+                Question { state, result: Some(result), ..proposal.clone() }
+            }
+            Ok(result) => Question { state, result: Some(result.clone()), ..proposal.clone() },
+            Err(error) => Question {
+                state,
+                result: Some(ToolResult::error(error.to_string())),
+                ..proposal.clone()
+            },
+        };
+        let ended = Arc::new(ended);
+        self.edit(|edit| {
+            // Its connector or its agent may have been removed meanwhile, and it with them.
+            if edit.questions.contains_key(&ended.id) {
+                edit.put(Record::Question(ended.clone()));
+            }
+            edit.audit(Change::ProposalEnded {
+                id: ended.id.clone(),
+                connector: ended.connector.clone(),
+                state,
+            });
+            Ok(())
+        })
+        .await?;
+        match outcome {
+            Err(cause) if state == QuestionState::Pending => Err(Error::NotSent(cause.into())),
+            _ => Ok(ended),
+        }
+    }
+}
+
+/// Makes a standing rule, and clears away those that have expired.
+fn stand(
+    edit: &mut Edit,
+    question: &Question,
+    allows: bool,
+    expires: Timestamp,
+    now: Timestamp,
+) -> Result<(), Error> {
+    let Question { id, connector, agent, tool, pinned, .. } = question.clone();
+    for expired in
+        edit.entry(connector.as_str())?.grants.standing().filter(|rule| rule.expires <= now)
+    {
+        edit.delete(Key::Standing(connector.clone(), expired.id.clone()));
+    }
+    edit.put(Record::Standing(
+        connector,
+        Standing { id, agent, tool, pinned: Some(pinned), allows, expires }.into(),
+    ));
+    Ok(())
+}

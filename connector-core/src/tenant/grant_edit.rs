@@ -1,0 +1,189 @@
+//! The steps in which a grant is edited.
+
+use ferrule_grants::{Approval, ArgumentRule, Ceiling, Grant, Level, Pattern, Selection, State};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::state::Entry;
+use crate::{Error, Unknown};
+
+/// One step in editing a grant. A tool may be named as its server does, or as agents do.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum GrantEdit {
+    /// Allows the tools that fit. On a revoked grant this grants anew: the tools that it had are
+    /// dropped, its limits stay, and it is active again.
+    Allow(Pattern),
+    /// Allows, by name, each tool that the connector has now.
+    AllowDiscovered,
+    /// Takes away the tools that fit.
+    Withdraw(Pattern),
+    /// Denies the tools that fit to everyone whom the subject covers.
+    Deny(Pattern),
+    /// Removes that very denial.
+    Lift(Pattern),
+    /// Sets the mode for tools that have no override.
+    Mode(Approval),
+    /// Overrides the mode for one tool; `None` removes its override.
+    ToolMode(String, Option<Approval>),
+    /// Sets the level.
+    Level(Level),
+    /// Sets or removes the expiry.
+    Expires(Option<Timestamp>),
+    /// Sets or removes the ceiling.
+    Ceiling(Option<Ceiling>),
+    /// Adds a rule on arguments.
+    Rule(ArgumentRule),
+    /// Removes every rule on arguments.
+    ClearRules,
+    /// Switches it off until it is resumed.
+    Suspend,
+    /// Switches a suspended grant on again.
+    Resume,
+    /// Switches it off for good, and with it all that was delegated from it.
+    Revoke,
+}
+
+impl GrantEdit {
+    /// Whether the step can only take away from the grant that it is applied to.
+    pub fn narrows(&self) -> bool {
+        use Approval::Deny;
+        matches!(
+            self,
+            Self::Withdraw(_)
+                | Self::Deny(_)
+                | Self::Mode(Deny)
+                | Self::ToolMode(_, Some(Deny))
+                | Self::Rule(_)
+                | Self::Suspend
+                | Self::Revoke
+        )
+    }
+
+    pub(super) fn apply(&self, grant: &mut Grant, entry: &Entry) -> Result<(), Error> {
+        if grant.state == State::Revoked && matches!(self, Self::Allow(_) | Self::AllowDiscovered) {
+            grant.tools.allow_nothing();
+            grant.state = State::Active;
+        }
+        match self {
+            Self::Allow(pattern) => allow(grant, named(pattern, grant, entry)?)?,
+            Self::AllowDiscovered if entry.inventory.is_none() => {
+                return Err(Error::Undiscovered(entry.name().clone()));
+            }
+            Self::AllowDiscovered => {
+                for tool in entry.tools() {
+                    grant.tools.allow(Pattern::exact(tool.own.name()));
+                }
+            }
+            Self::Withdraw(pattern) => grant.tools.withdraw(fitting(pattern, grant, entry)?),
+            Self::Deny(pattern) => grant.tools.deny(named(pattern, grant, entry)?),
+            Self::Lift(pattern) => grant.tools = lifted(&grant.tools, pattern)?,
+            Self::Mode(mode) => grant.approval = Some(*mode),
+            Self::ToolMode(tool, Some(mode)) => {
+                drop(grant.overrides.insert(own_name(tool, grant, entry)?, *mode));
+            }
+            Self::ToolMode(tool, None) => {
+                drop(grant.overrides.remove(&own_name(tool, grant, entry)?));
+            }
+            Self::Level(level) => grant.level = *level,
+            Self::Expires(moment) => grant.expires = *moment,
+            Self::Ceiling(ceiling) => grant.ceiling = *ceiling,
+            Self::Rule(rule) => {
+                check_rule(rule, entry)?;
+                *grant = grant.clone().rule(rule.clone());
+            }
+            Self::ClearRules => grant.rules.clear(),
+            Self::Suspend => grant.state = grant.state.max(State::Suspended),
+            Self::Resume if grant.state == State::Revoked => {
+                return Err(Error::Revoked {
+                    connector: entry.name().clone(),
+                    subject: grant.subject.clone(),
+                });
+            }
+            Self::Resume => grant.state = State::Active,
+            Self::Revoke => grant.state = State::Revoked,
+        }
+        Ok(())
+    }
+}
+
+/// A rule for a mistyped tool would restrict nothing.
+pub(super) fn check_rule(rule: &ArgumentRule, entry: &Entry) -> Result<(), Error> {
+    let names = || entry.tools().iter().map(|tool| tool.own.name());
+    if entry.inventory.is_none() || names().any(|name| rule.tools().matches(name)) {
+        return Ok(());
+    }
+    Err(Unknown::new("tool", &rule.tools().to_string(), names()).into())
+}
+
+fn allow(grant: &mut Grant, pattern: Pattern) -> Result<(), Error> {
+    let name = pattern.as_exact().map(str::to_owned);
+    grant.tools.allow(pattern);
+    let Some(tool) = name.filter(|name| grant.tools.denies(name)) else { return Ok(()) };
+    let denial = grant
+        .tools
+        .denied()
+        .into_iter()
+        .find(|denial| denial.matches(&tool))
+        .unwrap_or_else(Pattern::any);
+    Err(Error::StillDenied {
+        connector: grant.connector.clone(),
+        subject: grant.subject.clone(),
+        tool,
+        denial: denial.into(),
+    })
+}
+
+fn lifted(tools: &Selection, denial: &Pattern) -> Result<Selection, Error> {
+    let mut denied = tools.denied();
+    if !denied.remove(denial) {
+        let known: Vec<_> = denied.iter().map(Pattern::to_string).collect();
+        return Err(
+            Unknown::new("denial", &denial.to_string(), known.iter().map(String::as_str)).into()
+        );
+    }
+    let mut lifted = Selection::default();
+    tools.allowed().into_iter().for_each(|pattern| lifted.allow(pattern));
+    for pattern in denied {
+        lifted.deny(pattern);
+    }
+    Ok(lifted)
+}
+
+/// As [`named`], and a wildcard must fit something: a mistyped one would take nothing away.
+fn fitting(pattern: &Pattern, grant: &Grant, entry: &Entry) -> Result<Pattern, Error> {
+    let tools = entry.tools().iter().map(|tool| tool.own.name().to_owned());
+    let mut known =
+        tools.chain(grant.tools.allowed().into_iter().map(|allowed| allowed.to_string()));
+    if pattern.as_exact().is_some()
+        || entry.inventory.is_none()
+        || known.any(|name| pattern.matches(&name))
+    {
+        return named(pattern, grant, entry);
+    }
+    Err(Unknown::new(
+        "tool",
+        &pattern.to_string(),
+        entry.tools().iter().map(|tool| tool.own.name()),
+    )
+    .into())
+}
+
+fn named(pattern: &Pattern, grant: &Grant, entry: &Entry) -> Result<Pattern, Error> {
+    pattern.as_exact().map_or_else(
+        || Ok(pattern.clone()),
+        |name| own_name(name, grant, entry).map(Pattern::exact),
+    )
+}
+
+/// The server's name for a tool. A name is taken on trust only if the tools are not known yet, or
+/// the grant has it from a tool that is gone.
+fn own_name(name: &str, grant: &Grant, entry: &Entry) -> Result<String, Error> {
+    let in_grant = || grant.overrides.contains_key(name) || grant.tools.mentions(name);
+    match entry.tool(name) {
+        Ok(tool) => Ok(tool.own.name().to_owned()),
+        Err(_) if entry.inventory.is_none() || in_grant() => Ok(name.to_owned()),
+        Err(unknown) => Err(unknown.into()),
+    }
+}

@@ -1,0 +1,185 @@
+//! Adding, redefining and removing connectors: work that spans the store, the vault and the disk.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use ferrule_catalog::{Command, ConnectorName, Definition, Draft, Launch, Secrets};
+use ferrule_grants::{Approval, Grant, Pattern, Subject};
+use ferrule_vault::ExposeSecret;
+
+use super::connectors::info;
+use super::{Tenant, drift};
+use crate::audit::Change;
+use crate::state::{ConnectorRecord, Entry, Key, Record};
+use crate::{Connector, ConnectorInfo, Error, Status};
+
+impl Tenant {
+    /// Stores a connector, starts it and lists its tools. It gives agents nothing.
+    ///
+    /// After [`Error::Connect`] the connector is stored, so that its output can be read and its
+    /// secrets mended. Until it has connected, adding it again is as [`Tenant::replace`].
+    pub async fn add(&self, draft: Draft) -> Result<ConnectorInfo, Error> {
+        let name = self.register(draft).await?;
+        self.connect(name.as_str()).await
+    }
+
+    /// Stores a connector without starting it. No tool is listed before it has first connected.
+    pub async fn register(&self, draft: Draft) -> Result<ConnectorName, Error> {
+        let (definition, secrets) = self.resolve(draft)?;
+        let name = definition.name.clone();
+        let _provisioning = self.0.provisioning.lock().await;
+        if let Some(entry) = self.snapshot().connectors.get(&name) {
+            if entry.inventory.is_some() || info(entry).status != Status::Unreachable {
+                return Err(Error::ConnectorExists(name));
+            }
+            return self.relaunch(entry, definition, secrets).await.map(|()| name);
+        }
+        // A removal that a crash cut short may have left a home or secrets under this name.
+        self.parts().homes.remove(self.id(), &name).await?;
+        self.parts().vault.replace_all(&self.scope(&name), &secrets).await?;
+        self.guard_credentials(Some(&name)).await?;
+        self.edit(|edit| {
+            let owner = Grant::to(Subject::Owner).on(name.as_str()).tools_matching(Pattern::any());
+            let record = ConnectorRecord {
+                definition: definition.into(),
+                enabled: true,
+                accepted: Arc::default(),
+            };
+            edit.put(Record::Connector(record))
+                .put(Record::Grant(name.clone(), owner.approval(Approval::Auto).into()));
+            let launch = edit.entry(name.as_str())?.launch;
+            edit.audit(Change::ConnectorAdded { connector: name.clone(), launch });
+            Ok(name)
+        })
+        .await
+    }
+
+    /// Gives a connector a new command, as for an upgrade, and connects it. It keeps its grants,
+    /// marks, homes and variables. Another command than the pinned one is drift until it is reviewed.
+    pub async fn replace(&self, draft: Draft) -> Result<ConnectorInfo, Error> {
+        let (definition, secrets) = self.resolve(draft)?;
+        let provisioning = self.0.provisioning.lock().await;
+        let entry = self.snapshot().connector(definition.name.as_str())?.clone();
+        self.relaunch(&entry, definition, secrets).await?;
+        drop(provisioning);
+        self.connect_if_enabled(entry.name()).await
+    }
+
+    /// Supplies the code of a [`Definition::hosted`] connector, and connects it. A host does this
+    /// each time it runs; from the second time on, the stored definition and grants are kept.
+    pub async fn attach(
+        &self,
+        draft: Draft,
+        connector: impl Connector + 'static,
+    ) -> Result<ConnectorInfo, Error> {
+        let name = match self.snapshot().connectors.get(draft.name()) {
+            Some(entry) if entry.definition.launch == Launch::Hosted => entry.name().clone(),
+            _ => self.register(draft).await?,
+        };
+        self.snapshot().connector(name.as_str())?.supervisor.attach(Arc::new(connector)).await;
+        self.connect_if_enabled(&name).await
+    }
+
+    /// Stops a connector, and deletes it with its grants, rules, questions, secrets and homes.
+    pub async fn remove(&self, name: &str) -> Result<(), Error> {
+        let _provisioning = self.0.provisioning.lock().await;
+        let entry = self.snapshot().connector(name)?.clone();
+        let name = entry.name();
+        let deleted = self.edit(|edit| {
+            let (grants, questions) =
+                (edit.entry(name.as_str())?.grants.clone(), edit.questions.clone());
+            edit.delete(Key::Connector(name.clone()))
+                .delete(Key::Tools(name.clone()))
+                .delete(Key::Superseded(name.clone()));
+            for Grant { subject, .. } in grants.iter() {
+                edit.delete(Key::Grant(name.clone(), subject.clone()))
+                    .delete(Key::Usage(name.clone(), subject.clone()));
+            }
+            for standing in grants.standing() {
+                edit.delete(Key::Standing(name.clone(), standing.id.clone()));
+            }
+            for question in questions.values().filter(|question| question.connector == *name) {
+                edit.delete(Key::Question(question.id.clone()));
+            }
+            edit.audit(Change::ConnectorRemoved { connector: name.clone() });
+            Ok(())
+        });
+        let deleted = deleted.await;
+        // Also when only the audit record failed.
+        if !self.snapshot().connectors.contains_key(name) {
+            entry.supervisor.retire().await;
+            self.parts().vault.replace_all(&self.scope(name), &Secrets::new()).await?;
+            self.parts().homes.remove(self.id(), name).await?;
+            self.guard_credentials(None).await?;
+        }
+        deleted
+    }
+
+    async fn connect_if_enabled(&self, name: &ConnectorName) -> Result<ConnectorInfo, Error> {
+        match self.connect(name.as_str()).await {
+            Err(Error::Disabled(_)) => self.connector(name.as_str()),
+            connected => connected,
+        }
+    }
+
+    fn resolve(&self, draft: Draft) -> Result<(Definition, Secrets), Error> {
+        let parts = self.parts();
+        let (mut definition, secrets) =
+            draft.added_from(parts.environment.iter(), parts.working_dir.as_deref()).finish()?;
+        if let Launch::Command(command) = &mut definition.launch {
+            command.program = find_program(command, &secrets)?;
+        }
+        Ok((definition, secrets))
+    }
+
+    async fn relaunch(
+        &self,
+        old: &Entry,
+        mut definition: Definition,
+        mut secrets: Secrets,
+    ) -> Result<(), Error> {
+        let name = old.name();
+        if let (Launch::Command(before), Launch::Command(after)) =
+            (&old.definition.launch, &mut definition.launch)
+        {
+            after.env = before.env.clone().into_iter().chain(after.env.clone()).collect();
+            let kept = self
+                .secrets(name)
+                .await?
+                .into_iter()
+                .filter(|(secret, _)| after.env.contains_key(secret.as_str()));
+            secrets = kept.chain(secrets).collect();
+        }
+        self.parts().vault.replace_all(&self.scope(name), &secrets).await?;
+        self.guard_credentials(None).await?;
+        let stored = self.edit(|edit| {
+            let before = edit.entry(name.as_str())?;
+            definition.traits = definition.traits.or(before.definition.traits);
+            definition.tools =
+                before.definition.tools.clone().into_iter().chain(definition.tools).collect();
+            edit.put(Record::Connector(ConnectorRecord {
+                definition: definition.into(),
+                ..before.record()
+            }));
+            let launch = edit.entry(name.as_str())?.launch;
+            edit.audit(Change::ConnectorReplaced { connector: name.clone(), launch });
+            drift::follow(edit, &before)
+        });
+        let stored = stored.await;
+        old.supervisor.stop().await;
+        stored
+    }
+}
+
+/// Looks the program up now, since whoever starts it later may have another `PATH`.
+fn find_program(command: &Command, secrets: &Secrets) -> Result<PathBuf, Error> {
+    let path = command.env.get("PATH").or_else(|| command.inherited.get("PATH"));
+    let path = path.map(|path| path.fill(secrets)).transpose()?;
+    let working_dir = command.working_dir.as_deref().unwrap_or(Path::new("/"));
+    let program = command.program.to_string_lossy();
+    Ok(ferrule_isolation::resolve(
+        &program,
+        path.as_ref().map(ExposeSecret::expose_secret),
+        working_dir,
+    )?)
+}
