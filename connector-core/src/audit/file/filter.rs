@@ -1,0 +1,84 @@
+//! Which records a reader wants.
+
+use std::collections::BTreeMap;
+
+use ferrule_wire::Json;
+use jiff::Timestamp;
+use memchr::memmem::Finder;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+/// Selects the records that meet every condition given. The default selects all.
+///
+/// A text must equal the record's top-level string of the same name.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Filter {
+    /// Whose it is.
+    pub tenant: Option<String>,
+    /// What happened, such as `call` or `grant-set`.
+    pub event: Option<String>,
+    /// The connector's name.
+    pub connector: Option<String>,
+    /// The server's name for the tool.
+    pub tool: Option<String>,
+    /// The calling agent's name.
+    pub agent: Option<String>,
+    /// The agent's audience.
+    pub audience: Option<String>,
+    /// The run's id.
+    pub run: Option<String>,
+    /// How the call ended.
+    pub outcome: Option<String>,
+    /// The reason for the decision.
+    pub reason: Option<String>,
+    /// At this time or later.
+    pub since: Option<Timestamp>,
+    /// At this time or earlier.
+    pub until: Option<Timestamp>,
+}
+
+/// A [`Filter`], ready for many lines.
+pub(super) struct Matcher {
+    /// Each field's name, and its value as the log spells it.
+    texts: Vec<(&'static str, Finder<'static>)>,
+    since: Option<Timestamp>,
+    until: Option<Timestamp>,
+}
+
+impl Matcher {
+    pub(super) fn new(filter: &Filter) -> Self {
+        let texts = [
+            ("tenant", &filter.tenant),
+            ("event", &filter.event),
+            ("connector", &filter.connector),
+            ("tool", &filter.tool),
+            ("agent", &filter.agent),
+            ("audience", &filter.audience),
+            ("run", &filter.run),
+            ("outcome", &filter.outcome),
+            ("reason", &filter.reason),
+        ];
+        let texts = texts.into_iter().filter_map(|(name, text)| {
+            Some((name, Finder::new(Json::string(text.as_ref()?).as_bytes()).into_owned()))
+        });
+        Self { texts: texts.collect(), since: filter.since, until: filter.until }
+    }
+
+    /// The record on `line`, if it is wanted.
+    pub(super) fn select(&self, line: &[u8]) -> Option<Json> {
+        // Most lines fail this, which costs far less than parsing them.
+        if self.texts.iter().any(|(_, text)| text.find(line).is_none()) {
+            return None;
+        }
+        let fields: BTreeMap<&str, &RawValue> = serde_json::from_slice(line).ok()?;
+        let has = |(name, text): &(&str, Finder<'_>)| {
+            fields.get(name).is_some_and(|value| value.get().as_bytes() == text.needle())
+        };
+        let time = || serde_json::from_str::<Timestamp>(fields.get("time")?.get()).ok();
+        let wanted = self.texts.iter().all(has)
+            && self.since.is_none_or(|since| time().is_some_and(|time| time >= since))
+            && self.until.is_none_or(|until| time().is_some_and(|time| time <= until));
+        wanted.then(|| serde_json::from_slice(line).ok())?
+    }
+}
