@@ -46,12 +46,17 @@ impl Ceiling {
         // A clock that was set back stays in the window that it was in.
         let current = usage.calls > 0 && now.duration_since(usage.since) < self.window;
         let Usage { since, calls } = if current { usage } else { Usage { since: now, calls: 0 } };
-        (calls < self.calls && self.window.is_positive()).then(|| Usage { since, calls: calls + 1 })
+        (calls < self.limit()).then(|| Usage { since, calls: calls + 1 })
     }
 
     /// A ceiling that allows no more than either.
     pub(crate) fn and(self, other: Self) -> Self {
-        Self { calls: self.calls.min(other.calls), window: self.window.max(other.window) }
+        Self { calls: self.limit().min(other.limit()), window: self.window.max(other.window) }
+    }
+
+    /// A window of no length would open anew for each call, so it holds none.
+    fn limit(self) -> u32 {
+        if self.window.is_positive() { self.calls } else { 0 }
     }
 }
 
@@ -72,14 +77,13 @@ impl FromStr for Ceiling {
             .trim()
             .parse()
             .map_err(|_| CeilingError { expected: "a number of calls", position: 1 })?;
+        let position = text.chars().count() - window.trim_start().chars().count() + 1;
         // `10/hour` means `10/1hour`.
         let window = window.trim();
-        let span = window.parse::<Span>().or_else(|_| format!("1{window}").parse());
+        let one = if window.chars().all(char::is_alphabetic) { "1" } else { "" };
+        let span = format!("{one}{window}").parse::<Span>();
         let window = span.and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()));
-        let no_window = CeilingError {
-            expected: "a time such as 30s, 5m, 1h or 7d",
-            position: count.len() + 2,
-        };
+        let no_window = CeilingError { expected: "a time such as 30s, 5m, 1h or 7d", position };
         Ok(Self {
             calls,
             window: window.ok().filter(SignedDuration::is_positive).ok_or(no_window)?,

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::path::stays_put;
 use crate::{
     Agent, Approval, ArgumentRule, Ceiling, Kind, Level, Pattern, Pinned, Pins, Selection, State,
     Subject, Target, Timestamp,
@@ -49,6 +50,7 @@ pub struct Grant {
     /// The most that a covered tool may need.
     pub level: Level,
     /// The mode for whatever has no override. Without one, the default of the caller's audience.
+    #[serde(deserialize_with = "Option::deserialize")]
     pub approval: Option<Approval>,
     /// Modes for single tools.
     pub overrides: BTreeMap<String, Approval>,
@@ -61,6 +63,7 @@ pub struct Grant {
     #[serde(deserialize_with = "Option::deserialize")]
     pub parent: Option<Agent>,
     /// What it was made for. Without them, it covers no tool that has a pin.
+    #[serde(deserialize_with = "Option::deserialize")]
     pub pins: Option<Pins>,
 }
 
@@ -182,57 +185,26 @@ impl Grant {
 
     pub(crate) fn covers(&self, target: &Target<'_>) -> bool {
         match target.kind {
+            Kind::Tool => self.tools.covers(target.name),
+            // With `..`, a URI could leave an allowed pattern or enter a denied one.
+            Kind::Resource => self.resources.covers(target.name) && stays_put(target.name),
+            Kind::Prompt => self.prompts.covers(target.name),
             Kind::Sampling => self.sampling,
             Kind::Roots => self.roots,
-            kind => self.selection(kind).is_some_and(|selection| selection.covers(target.name)),
         }
     }
 
     pub(crate) fn denies(&self, target: &Target<'_>) -> bool {
-        self.selection(target.kind).is_some_and(|selection| selection.denies(target.name))
+        match target.kind {
+            Kind::Tool => self.tools.denies(target.name),
+            Kind::Resource => self.resources.denies(target.name),
+            Kind::Prompt => self.prompts.denies(target.name),
+            Kind::Sampling | Kind::Roots => false,
+        }
     }
 
     /// Whether its time is up at `now`.
     pub fn has_expired(&self, now: Timestamp) -> bool {
         self.expires.is_some_and(|end| end <= now)
-    }
-
-    fn selection(&self, kind: Kind) -> Option<&Selection> {
-        match kind {
-            Kind::Tool => Some(&self.tools),
-            Kind::Resource => Some(&self.resources),
-            Kind::Prompt => Some(&self.prompts),
-            Kind::Sampling | Kind::Roots => None,
-        }
-    }
-
-    /// Covers what either grant covers, under the stricter of each of their limits.
-    pub(crate) fn merge(mut self, other: &Self, default: Approval) -> Self {
-        let mode = |grant: &Self, tool: &str| {
-            grant.mode_for(&Target::tool(tool, Level::Read)).unwrap_or(default)
-        };
-        let overridden = self.overrides.keys().chain(other.overrides.keys());
-        self.overrides = overridden
-            .map(|tool| (tool.clone(), mode(&self, tool).max(mode(other, tool))))
-            .collect();
-        if self.approval != other.approval {
-            self.approval =
-                Some(self.approval.unwrap_or(default).max(other.approval.unwrap_or(default)));
-        }
-        self.tools.merge(&other.tools);
-        self.resources.merge(&other.resources);
-        self.prompts.merge(&other.prompts);
-        self.sampling |= other.sampling;
-        self.roots |= other.roots;
-        self.level = self.level.min(other.level);
-        self.ceiling = self.ceiling.into_iter().chain(other.ceiling).reduce(Ceiling::and);
-        if let Some((own, others)) = self.pins.as_mut().zip(other.pins.as_ref()) {
-            // A pin holds only for the launch that it was made with.
-            let others = others.tools.iter().filter(|_| others.launch == own.launch);
-            own.tools =
-                others.map(|(name, pin)| (name.clone(), *pin)).chain(own.tools.drain()).collect();
-        }
-        self.expires = self.expires.into_iter().chain(other.expires).min();
-        other.rules.iter().cloned().fold(self, Self::rule)
     }
 }

@@ -82,6 +82,29 @@ impl Pattern {
             })
             .is_some()
     }
+
+    /// Whether every name that fits `other` fits this too.
+    pub(crate) fn includes(&self, other: &Self) -> bool {
+        // Only a star can match a character that the pattern lacks, and that star matches anything.
+        let foreign = ('\0'..=char::MAX).find(|c| self.parts().all(|part| !part.contains(*c)));
+        let parts: Vec<_> = other.parts().collect();
+        foreign.is_some_and(|foreign| self.matches(&parts.join(&foreign.to_string())))
+    }
+
+    /// Whether some name fits both.
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
+        let Some((tail, other_tail)) = self.rest.last().zip(other.rest.last()) else {
+            return self.includes(other) || other.includes(self);
+        };
+        // Between the ends, the stars of each can take in whatever the other asks for.
+        (self.head.starts_with(&other.head) || other.head.starts_with(&self.head))
+            && (tail.ends_with(other_tail) || other_tail.ends_with(tail))
+    }
+
+    /// The text around the stars.
+    fn parts(&self) -> impl Iterator<Item = &str> {
+        [&self.head].into_iter().chain(&self.rest).map(String::as_str)
+    }
 }
 
 impl FromStr for Pattern {
@@ -114,7 +137,7 @@ impl FromStr for Pattern {
 
 impl fmt::Display for Pattern {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (index, part) in [&self.head].into_iter().chain(&self.rest).enumerate() {
+        for (index, part) in self.parts().enumerate() {
             if index > 0 {
                 f.write_char('*')?;
             }

@@ -1,5 +1,7 @@
 //! What the grants that cover a caller say together, before any person has a say.
 
+use std::cmp;
+
 use crate::{Approval, ArgumentRule, Caller, Grant, Grants, Kind, Level, Reason, Request, State};
 
 /// The longest chain of delegations. A longer one, or a cycle, grants nothing.
@@ -22,7 +24,7 @@ impl<'a> Finding<'a> {
 
     /// The rule that is tried first, which is also the stricter one.
     fn or_earlier(self, other: Self) -> Self {
-        if other.reason < self.reason { other } else { self }
+        cmp::min_by_key(self, other, |finding| finding.reason)
     }
 }
 
@@ -75,8 +77,16 @@ impl<'a> Ruling<'a> {
         if grants.standing_for(caller, request).any(|standing| !standing.allows) {
             veto = earliest(veto, Some(Finding::new(Reason::StandingDeny, first)));
         }
-        ruling.mode = veto.map_or(ruling.mode, |veto| ruling.mode.or_earlier(veto));
-        ruling
+        veto.into_iter().fold(ruling, Self::vetoed)
+    }
+
+    /// A denied pattern takes the target out of scope; any other denial is the strictest of modes.
+    fn vetoed(self, veto: Finding<'a>) -> Self {
+        if veto.reason == Reason::DeniedPattern {
+            Self { block: earliest(self.block, Some(veto)), ..self }
+        } else {
+            Self { mode: self.mode.or_earlier(veto), ..self }
+        }
     }
 
     fn no_grant() -> Self {
@@ -99,6 +109,8 @@ impl<'a> Ruling<'a> {
 
     /// A child under its parent: all that either forbids, and both ceilings.
     fn within(mut self, mut parent: Self) -> Self {
+        // A parent may be in the team that it delegates to, and one call is charged once.
+        parent.charged.retain(|grant| self.charged.iter().all(|own| own.subject != grant.subject));
         self.charged.append(&mut parent.charged);
         Self {
             block: earliest(self.block, parent.block),

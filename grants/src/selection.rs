@@ -46,15 +46,8 @@ impl Selection {
     pub fn withdraw(&mut self, pattern: Pattern) {
         let allowed = &mut self.allowed;
         allowed.names.retain(|name| !pattern.matches(name));
-        // A pattern that fits another's text, stars included, fits all that the other fits.
-        allowed
-            .wildcards
-            .retain(|other| pattern.as_exact().is_some() || !pattern.matches(&other.to_string()));
-        let still_covered = match pattern.as_exact() {
-            Some(name) => allowed.matches(name),
-            None => !allowed.wildcards.is_empty(),
-        };
-        if still_covered {
+        allowed.wildcards.retain(|other| !pattern.includes(other));
+        if allowed.wildcards.iter().any(|other| pattern.overlaps(other)) {
             self.deny(pattern);
         }
     }

@@ -16,6 +16,7 @@ pub struct Standing {
     /// The tool.
     pub tool: String,
     /// The tool as it was. An allowance lapses when that changes; a denial does not.
+    #[serde(deserialize_with = "Option::deserialize")]
     pub pinned: Option<Pinned>,
     /// Whether calls run without a question, or are refused.
     pub allows: bool,

@@ -76,6 +76,7 @@ impl Audience {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Agent {
     /// Without a name, no agent's own grant applies.
+    #[serde(deserialize_with = "Option::deserialize")]
     pub name: Option<AgentName>,
     /// Who can talk to it.
     pub audience: Audience,

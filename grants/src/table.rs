@@ -109,6 +109,7 @@ impl Grants {
 
     /// The one grant that gives `caller` no more than it has at `now`: where a subject's first
     /// edit starts. The grants of several teams are merged under the strictest of their limits.
+    /// There is none if no grant covers the caller, or its teams' grants have different parents.
     pub fn applying(&self, caller: Caller<'_>, now: Timestamp) -> Option<Grant> {
         let first = self.deciding(caller).next()?;
         let mut in_force = self
@@ -116,7 +117,7 @@ impl Grants {
             .filter(|grant| grant.state == State::Active && !grant.has_expired(now));
         let default = caller.audience().default_approval();
         let start = in_force.next().unwrap_or(first).clone();
-        Some(in_force.fold(start, |merged, grant| merged.merge(grant, default)))
+        in_force.try_fold(start, |merged, grant| merged.merge(grant, default))
     }
 
     pub(crate) fn standing_for(

@@ -13,6 +13,7 @@ use self::number::Number;
 pub use self::parse::RuleError;
 use self::pointer::Pointer;
 use crate::Pattern;
+use crate::path::{is_under, stays_put};
 
 /// A condition on one argument of some tools, written `TOOLS POINTER TEST VALUE`.
 ///
@@ -82,12 +83,7 @@ impl Test {
                 low.as_ref().is_none_or(|low| low <= number)
                     && high.as_ref().is_none_or(|high| number <= high)
             }
-            (Self::Under(folder), Scalar::Text(path)) => {
-                let mut inner = segments(path);
-                stays_put(path)
-                    && path.starts_with('/') == folder.starts_with('/')
-                    && segments(folder).all(|outer| inner.next() == Some(outer))
-            }
+            (Self::Under(folder), Scalar::Text(path)) => is_under(path, folder),
             _ => false,
         }
     }
@@ -100,18 +96,6 @@ impl Scalar {
         let flag = || serde_json::from_str(text).ok().map(Self::Flag);
         serde_json::from_str(text).ok().map(Self::Text).or_else(number).or_else(flag)
     }
-}
-
-/// No `..` is resolved: past a symbolic link, it leads somewhere else than the text suggests. A
-/// server may decode a URL's escapes, take `\` for `/`, or stop reading at a NUL.
-fn stays_put(path: &str) -> bool {
-    let decoded =
-        path.to_ascii_lowercase().replace("%2e", ".").replace("%2f", "/").replace("%5c", "/");
-    !decoded.contains('\0') && decoded.split(['/', '\\']).all(|segment| segment.trim() != "..")
-}
-
-fn segments(path: &str) -> impl Iterator<Item = &str> {
-    path.split('/').filter(|segment| !matches!(*segment, "" | "."))
 }
 
 impl fmt::Display for ArgumentRule {

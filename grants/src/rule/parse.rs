@@ -6,7 +6,8 @@ use serde_json::value::RawValue;
 
 use super::number::Number;
 use super::pointer::{MAX_STEPS, Pointer};
-use super::{ArgumentRule, Scalar, Test, segments, stays_put};
+use super::{ArgumentRule, Scalar, Test};
+use crate::path::{segments, stays_put};
 use crate::{Pattern, PatternError};
 
 /// Why text is not an [`ArgumentRule`].

@@ -1,37 +1,13 @@
 use ferrule_grants::*;
 
-const NOW: Timestamp = Timestamp::constant(1_800_000_000, 0);
+use crate::support::*;
 
 type Lift = fn(Grant) -> Grant;
-
-fn bot() -> Agent {
-    Agent::new("bot", Audience::TEAM).in_team("blue").in_team("red")
-}
-
-fn auto(subject: impl Into<Subject>) -> Grant {
-    Grant::to(subject).on("notes").tools(["edit"]).approval(Approval::Auto)
-}
-
-fn in_state(mut grant: Grant, state: State) -> Grant {
-    grant.state = state;
-    grant
-}
-
-fn reason_for(caller: Caller<'_>, target: Target<'_>, rows: &[Grant]) -> Reason {
-    let grants: Grants = rows.iter().cloned().collect();
-    let decision = decide_grant(&grants, &Request::new(caller, target, NOW));
-    assert_eq!(matches!(decision.outcome, Outcome::Deny), decision.reason.denies());
-    decision.reason
-}
-
-fn reason(rows: &[Grant]) -> Reason {
-    reason_for(Caller::Agent(&bot()), Target::tool("edit", Level::Write), rows)
-}
 
 #[test]
 fn a_permit_names_what_was_allowed() {
     let (grants, agent) = (Grants::from_iter([auto(Subject::Everyone)]), bot());
-    let request = Request::new(Caller::Agent(&agent), Target::tool("edit", Level::Write), NOW);
+    let request = Request::new(Caller::Agent(&agent), edit(), NOW);
     let Outcome::Allow(permit) = decide_grant(&grants, &request).outcome else { panic!("denied") };
     assert_eq!((permit.connector(), permit.kind(), permit.name()), ("notes", Kind::Tool, "edit"));
 }
@@ -39,7 +15,7 @@ fn a_permit_names_what_was_allowed() {
 #[test]
 fn the_owner_and_agents_share_no_grant() {
     assert_eq!(reason(&[auto(Subject::Owner)]), Reason::NoGrant);
-    let target = Target::tool("edit", Level::Write);
+    let target = edit();
     let shared = [auto(Subject::Everyone), auto(Audience::PERSONAL)];
     assert_eq!(reason_for(Caller::Owner, target, &shared), Reason::NoGrant);
     assert_eq!(reason_for(Caller::Owner, target, &[auto(Subject::Owner)]), Reason::ModeAuto);
@@ -119,9 +95,9 @@ fn tools_resources_prompts_sampling_and_roots_are_granted_apart() {
         (Kind::Sampling, |grant| grant.sampling = true),
         (Kind::Roots, |grant| grant.roots = true),
     ];
-    for (granted, edit) in allow {
+    for (granted, widen) in allow {
         let mut grant = Grant::to(Subject::Owner).on("notes").approval(Approval::AskWrites);
-        edit(&mut grant);
+        widen(&mut grant);
         for (asked, _) in allow {
             let expected = if asked == granted { Reason::ReadOnly } else { Reason::OutOfScope };
             assert_eq!(
@@ -133,27 +109,36 @@ fn tools_resources_prompts_sampling_and_roots_are_granted_apart() {
 }
 
 #[test]
-fn a_first_edit_starts_from_the_teams_in_force_under_their_strictest_limits() {
-    let blue = auto(Subject::team("blue")).level(Level::Write);
-    let red = Grant::to(Subject::team("red")).on("notes").tools(["read"]).until(Timestamp::MAX);
-    let gone = Grant::to(Subject::team("gone")).on("notes").tools(["drop"]).until(NOW);
-    let grants = Grants::from_iter([blue, red, gone, auto(Audience::TEAM).tools(["other"])]);
-    let start = grants.applying(Caller::Agent(&bot().in_team("gone")), NOW).unwrap();
-    assert_eq!(start.tools.allowed(), [Pattern::exact("edit"), Pattern::exact("read")].into());
-    assert_eq!((start.level, start.approval), (Level::Write, Some(Approval::Ask)));
-    assert_eq!(start.expires, Some(Timestamp::MAX));
+fn resources_and_prompts_have_denials_but_no_overrides_rules_or_pins() {
+    let mut grant = with_pins(auto(Subject::Owner), 0, &[])
+        .approval_for("edit", Approval::Deny)
+        .rule("* /path under /srv".parse().unwrap());
+    for selection in [&mut grant.resources, &mut grant.prompts] {
+        selection.allow(Pattern::any());
+        selection.deny(Pattern::exact("key"));
+    }
+    for kind in [Kind::Resource, Kind::Prompt] {
+        let of = |name| reason_for(Caller::Owner, Target::reading(kind, name), &[grant.clone()]);
+        assert_eq!(["edit", "key"].map(of), [Reason::ModeAuto, Reason::DeniedPattern]);
+    }
 }
 
 #[test]
-fn a_stored_grant_with_a_missing_limit_is_refused() {
-    let stored = serde_json::to_value(auto(Audience::TEAM).until(NOW)).unwrap();
-    assert_eq!(
-        serde_json::from_value::<Grant>(stored.clone()).unwrap(),
-        auto(Audience::TEAM).until(NOW)
-    );
-    for field in ["state", "expires", "level", "tools", "overrides"] {
-        let mut partial = stored.clone();
-        partial.as_object_mut().unwrap().remove(field);
-        assert!(serde_json::from_value::<Grant>(partial).is_err(), "{field}");
-    }
+fn a_resource_cannot_climb_out_of_its_pattern() {
+    let mut grant = auto(Subject::Owner);
+    grant.resources.allow("file:///srv/*".parse().unwrap());
+    let of =
+        |uri| reason_for(Caller::Owner, Target::reading(Kind::Resource, uri), &[grant.clone()]);
+    assert_eq!(of("file:///srv/a..b"), Reason::ModeAuto);
+    assert_eq!(of("file:///srv/../etc/passwd"), Reason::OutOfScope);
+}
+
+#[test]
+fn a_decision_names_the_grant_and_the_rule_that_settled_it() {
+    let rule: ArgumentRule = "edit /path under /srv".parse().unwrap();
+    let elsewhere = "read /id equals 1".parse().unwrap();
+    let grant = auto(Subject::Owner).rule(elsewhere).rule(rule.clone());
+    let grants = Grants::from_iter([grant.clone()]);
+    let decision = decide_grant(&grants, &Request::new(Caller::Owner, edit(), NOW));
+    assert_eq!((decision.grant, decision.rule), (Some(&grant), Some(&rule)));
 }

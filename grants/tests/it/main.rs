@@ -1,11 +1,16 @@
 //! The decision, through the public API.
 #![cfg(test)]
 
+mod applying;
+mod ceilings;
+mod consent;
 mod decide;
+mod delegation;
+mod manual;
 mod patterns;
-
-use proptest::test_runner::{Config, RngSeed};
-
-fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
-}
+mod pins;
+mod rules;
+mod stored;
+mod support;
+mod table;
+mod wording;
