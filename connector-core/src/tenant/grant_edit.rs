@@ -80,11 +80,10 @@ impl GrantEdit {
             Self::Deny(pattern) => grant.tools.deny(named(pattern, grant, entry)?),
             Self::Lift(pattern) => grant.tools = lifted(&grant.tools, pattern)?,
             Self::Mode(mode) => grant.approval = Some(*mode),
-            Self::ToolMode(tool, Some(mode)) => {
-                drop(grant.overrides.insert(own_name(tool, grant, entry)?, *mode));
-            }
-            Self::ToolMode(tool, None) => {
-                drop(grant.overrides.remove(&own_name(tool, grant, entry)?));
+            Self::ToolMode(tool, mode) => {
+                let tool = own_name(tool, grant, entry)?;
+                grant.overrides.remove(&tool);
+                grant.overrides.extend(mode.map(|mode| (tool, mode)));
             }
             Self::Level(level) => grant.level = *level,
             Self::Expires(moment) => grant.expires = *moment,
