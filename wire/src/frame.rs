@@ -57,6 +57,11 @@ impl Frame {
         }
     }
 
+    /// An error about a message whose id is unknown. MCP has no null id, so it has none.
+    pub(crate) fn complaint(error: &RpcError) -> Self {
+        Self::start().text(r#""error":"#).json(error.json()).end()
+    }
+
     pub(crate) fn end(self) -> Self {
         self.text("}")
     }

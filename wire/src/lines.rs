@@ -81,10 +81,15 @@ impl Decoder for Splitter {
             if length > KEEP_BYTES {
                 *buffer = BytesMut::from(buffer.as_ref());
             }
-            if std::mem::take(&mut self.skipping) || line.trim_ascii().is_empty() {
+            if std::mem::take(&mut self.skipping) {
                 continue;
             }
-            return if length > self.max_message { too_large } else { Ok(Some(Ok(line.freeze()))) };
+            if length > self.max_message {
+                return too_large;
+            }
+            if !line.trim_ascii().is_empty() {
+                return Ok(Some(Ok(line.freeze())));
+            }
         }
         if self.skipping {
             buffer.clear();

@@ -35,6 +35,8 @@ pub(crate) enum Message {
         id: Json,
         flaw: String,
     },
+    /// An error that names no request. Answering it could go back and forth for ever.
+    Complaint,
     /// Anything else.
     Noise(ErrorData),
 }
@@ -83,15 +85,16 @@ impl Envelope {
                 flaw.as_deref().unwrap_or("it lacks `\"jsonrpc\":\"2.0\"`, a method or a valid id");
             Message::Noise(ErrorData::new(code, format!("Not a JSON-RPC message: {flaw}"), None))
         };
-        let is_id = |id: &Json| matches!(id.as_bytes().first(), Some(b'"' | b'-' | b'0'..=b'9'));
         if version != Some(true) {
             return noise(flaw);
         }
         let params = params.unwrap_or_default();
-        match (id, method, flaw) {
-            (None, Some(method), None) => Message::Notification { method, params },
-            (Some(id), Some(method), None) if is_id(&id) => Message::Request { id, method, params },
-            (Some(id), Some(_), Some(flaw)) if is_id(&id) => Message::BadRequest { id, flaw },
+        let has_id = id.is_some();
+        match (id.filter(Json::is_id), method, flaw) {
+            (None, Some(method), None) if !has_id => Message::Notification { method, params },
+            (None, None, _) if error.is_some() => Message::Complaint,
+            (Some(id), Some(method), None) => Message::Request { id, method, params },
+            (Some(id), Some(_), Some(flaw)) => Message::BadRequest { id, flaw },
             (Some(id), None, Some(flaw)) => Message::BadResponse { id, flaw },
             (Some(id), None, None) => match (error.filter(Json::is_object), result) {
                 (Some(error), _) => Message::Response { id, outcome: Err(RpcError(error)) },
@@ -100,7 +103,7 @@ impl Envelope {
                     Message::BadResponse { id, flaw: "it has no method, result or error".into() }
                 }
             },
-            (_, _, flaw) => noise(flaw),
+            (None, _, flaw) => noise(flaw),
         }
     }
 }

@@ -153,7 +153,7 @@ impl Shared {
                 }
                 _ => {}
             },
-            Message::Noise(_) => (self.on_noise)(line),
+            Message::Complaint | Message::Noise(_) => (self.on_noise)(line),
         }
     }
 

@@ -23,6 +23,8 @@ impl Client {
     pub async fn list_tools(&self) -> Result<ToolList, ClientError> {
         let mut list = ToolList::default();
         let (mut params, mut cursors, mut bytes) = (Object::default(), HashSet::default(), 0);
+        // A server that ignores cursors sends a page again before its cursor is seen to repeat.
+        let mut seen = HashSet::default();
         for _ in 0..limits::PAGES {
             let reply = self.connection.ask(LIST_TOOLS, params, &self.agreement.meta)?;
             let page = match reply.within(self.options.call_idle, self.options.call_total).await {
@@ -32,9 +34,9 @@ impl Client {
                 page => page?,
             };
             let tools = page.get("tools").and_then(|tools| tools.elements().ok());
-            for json in
-                tools.ok_or_else(|| ClientError::Malformed("it has no array of tools".into()))?
-            {
+            let tools =
+                tools.ok_or_else(|| ClientError::Malformed("it has no array of tools".into()))?;
+            for json in tools.filter(|json| seen.insert(json.clone())) {
                 bytes += json.as_bytes().len();
                 if list.tools.len() + list.malformed.len() == limits::TOOLS {
                     return Ok(list.cut_off(limits::TOOLS, "tools"));

@@ -1,7 +1,7 @@
 //! One spelling for each JSON value, for comparing and hashing.
 
 use std::collections::BTreeMap;
-use std::fmt;
+use std::{fmt, iter};
 
 use serde::Serialize;
 use serde::de::{Deserializer, Error, MapAccess, Visitor};
@@ -57,12 +57,15 @@ impl<'a> Node<'a> {
         let inner = |raw| Self::read(raw, depth + 1);
         Ok(match text.as_bytes().first() {
             Some(b'{') => {
-                let members = raw.deserialize_map(Members)?.into_iter();
-                Self::Object(
-                    members
-                        .map(|(key, raw)| Ok((key, inner(raw)?)))
-                        .collect::<serde_json::Result<_>>()?,
-                )
+                let mut members = BTreeMap::new();
+                // Checked out here, where the parser adds no position within the nested value.
+                for (key, raw) in raw.deserialize_map(Members)? {
+                    if members.contains_key(&key) {
+                        return Err(Error::custom(format!("the key `{key:.64}` is repeated")));
+                    }
+                    members.insert(key, inner(raw)?);
+                }
+                Self::Object(members)
             }
             Some(b'[') => {
                 let elements: Vec<_> = serde_json::from_str(text)?;
@@ -104,20 +107,13 @@ impl fmt::Display for Canonical<'_> {
 struct Members;
 
 impl<'de> Visitor<'de> for Members {
-    type Value = BTreeMap<String, &'de RawValue>;
+    type Value = Vec<(String, &'de RawValue)>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("an object")
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Self::Value, A::Error> {
-        let mut members = BTreeMap::new();
-        while let Some((key, value)) = access.next_entry::<String, _>()? {
-            if members.contains_key(&key) {
-                return Err(Error::custom(format!("the key `{key:.64}` is repeated")));
-            }
-            members.insert(key, value);
-        }
-        Ok(members)
+        iter::from_fn(|| access.next_entry().transpose()).collect()
     }
 }

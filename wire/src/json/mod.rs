@@ -59,6 +59,11 @@ impl Json {
         self.0.first() == Some(&b'{')
     }
 
+    /// Whether it can be a request's id or a progress token: a string or a number.
+    pub(crate) fn is_id(&self) -> bool {
+        matches!(self.0.first(), Some(b'"' | b'-' | b'0'..=b'9'))
+    }
+
     pub(crate) const fn literal(text: &'static str) -> Self {
         Self(Bytes::from_static(text.as_bytes()))
     }

@@ -85,6 +85,13 @@ pub(crate) struct ObjectSeed<'a> {
     pub(crate) flaw: &'a mut Option<String>,
 }
 
+impl ObjectSeed<'_> {
+    fn misplaced(self, found: &str) -> Object {
+        self.flaw.get_or_insert_with(|| format!("{found} stands where an object belongs"));
+        Object::default()
+    }
+}
+
 impl<'de> DeserializeSeed<'de> for ObjectSeed<'_> {
     type Value = Object;
 
@@ -106,8 +113,27 @@ impl<'de> Visitor<'de> for ObjectSeed<'_> {
 
     fn visit_seq<A: de::SeqAccess<'de>>(self, elements: A) -> Result<Object, A::Error> {
         de::IgnoredAny.visit_seq(elements)?;
-        self.flaw.get_or_insert_with(|| "an array stands where an object belongs".to_owned());
-        Ok(Object::default())
+        Ok(self.misplaced("an array"))
+    }
+
+    fn visit_str<E>(self, _: &str) -> Result<Object, E> {
+        Ok(self.misplaced("a string"))
+    }
+
+    fn visit_bool<E>(self, _: bool) -> Result<Object, E> {
+        Ok(self.misplaced("a boolean"))
+    }
+
+    fn visit_u64<E>(self, _: u64) -> Result<Object, E> {
+        Ok(self.misplaced("a number"))
+    }
+
+    fn visit_i64<E>(self, _: i64) -> Result<Object, E> {
+        Ok(self.misplaced("a number"))
+    }
+
+    fn visit_f64<E>(self, _: f64) -> Result<Object, E> {
+        Ok(self.misplaced("a number"))
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<Object, A::Error> {

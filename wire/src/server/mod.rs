@@ -28,8 +28,8 @@ pub trait Service: Send + Sync {
     /// The tools to list now.
     fn list_tools(&self) -> Vec<ToolDefinition>;
 
-    /// Runs a tool. The future is dropped if the client cancels or goes away. A failure that the
-    /// model should read is a [`ToolResult::error`]; an unknown name is an [`RpcError`].
+    /// Runs a tool. The future is dropped if the client cancels or the transport fails. A failure
+    /// that the model should read is a [`ToolResult::error`]; an unknown name is an [`RpcError`].
     fn call_tool(
         &self,
         name: &str,
@@ -74,7 +74,10 @@ async fn answer(
             line = incoming.next(), if reading => match line {
                 Some(Ok(line)) => session.receive(Message::read(&line), service),
                 Some(Err(ReadError::Io(error))) => return Err(error),
-                Some(Err(too_large)) => Action::refuse(&Json::NULL, &RpcError::invalid_request(too_large.to_string())),
+                Some(Err(too_large)) => {
+                    let error = RpcError::invalid_request(too_large.to_string());
+                    Action::Send(Frame::complaint(&error))
+                }
                 None => {
                     reading = false;
                     Action::Nothing

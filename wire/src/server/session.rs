@@ -21,7 +21,7 @@ pub(super) enum Action {
 }
 
 impl Action {
-    pub(super) fn refuse(id: &Json, error: &RpcError) -> Self {
+    fn refuse(id: &Json, error: &RpcError) -> Self {
         Self::Send(Frame::reply(id, Err(error)))
     }
 
@@ -64,7 +64,7 @@ impl Session {
                 .unwrap_or_else(|error| Action::refuse(&id, &error)),
             Message::Notification { method, params } => {
                 if let Some(id) = params.get("requestId").filter(|_| method == CANCELLED) {
-                    self.calls.remove(id).inspect(AbortHandle::abort);
+                    self.end_call(id);
                     self.subscriptions.retain(|subscription| subscription != id);
                 }
                 Action::Nothing
@@ -73,13 +73,13 @@ impl Session {
             Message::BadRequest { id, flaw } | Message::BadResponse { id, flaw } => {
                 Action::refuse(&id, &RpcError::invalid_request(format!("Invalid request: {flaw}")))
             }
-            Message::Response { .. } => Action::Nothing,
-            Message::Noise(error) => Action::refuse(&Json::NULL, &error.into()),
+            Message::Response { .. } | Message::Complaint => Action::Nothing,
+            Message::Noise(error) => Action::Send(Frame::complaint(&error.into())),
         }
     }
 
     pub(super) fn finish(&mut self, id: &Json, reply: Frame) -> Action {
-        self.calls.remove(id);
+        self.end_call(id);
         Action::Send(reply)
     }
 
@@ -89,6 +89,11 @@ impl Session {
             self.subscriptions.iter().map(|id| on_subscription(Object::default(), id));
         let notices = to_session.into_iter().chain(to_subscribers);
         Action::SendAll(notices.map(|params| Frame::notification(TOOLS_CHANGED, &params)).collect())
+    }
+
+    /// Stops the call if it still runs, and silences its progress callback, which may outlive it.
+    fn end_call(&mut self, id: &Json) {
+        self.calls.remove(id).inspect(AbortHandle::abort);
     }
 
     fn request(
@@ -137,7 +142,7 @@ impl Session {
         }
         let name = params.remove("name").and_then(|name| name.decode().ok());
         let name = name.ok_or_else(|| RpcError::invalid_params("`name` must be a tool's name"))?;
-        let token = meta.get(PROGRESS_TOKEN).cloned();
+        let token = meta.get(PROGRESS_TOKEN).filter(|token| token.is_id()).cloned();
         let mut call = ToolCall::received(params, meta)
             .map_err(|error| RpcError::invalid_params(error.to_string()))?;
         let (handle, abort) = AbortHandle::new_pair();
