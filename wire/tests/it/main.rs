@@ -1,0 +1,13 @@
+#![cfg(test)]
+//! The crate through its public API, over in-memory streams and on a paused clock.
+
+mod calling;
+mod eras;
+mod framing;
+mod json;
+mod listing;
+mod payloads;
+mod rmcp_peers;
+mod serving;
+mod subscriptions;
+mod support;
