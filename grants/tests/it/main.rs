@@ -9,6 +9,7 @@ mod delegation;
 mod manual;
 mod patterns;
 mod pins;
+mod properties;
 mod rules;
 mod stored;
 mod support;
