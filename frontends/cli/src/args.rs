@@ -1,9 +1,13 @@
 //! The command line's grammar. Each group of commands keeps its own options beside its code.
 
-use clap::{Args, Parser, Subcommand};
-use ferrule_connector_core::{Audience, Identity, Subject};
+use std::path::PathBuf;
 
-use crate::commands::{add, agents, call, daemon, grants, secrets, serve};
+use clap::{Args, Parser, Subcommand};
+use ferrule_connector_core::{Agent, Audience, Identity, Subject};
+
+use crate::commands::{
+    add, agents, approvals, audit, call, daemon, grant, mark, review, runs, secrets, serve, tools,
+};
 
 /// Use MCP servers safely: grants, a vault and an audit log between agents and their tools.
 #[derive(Parser)]
@@ -19,6 +23,9 @@ pub(crate) struct Cli {
     /// Answer yes to any question
     #[arg(long, global = true)]
     pub(crate) yes: bool,
+    /// Read the operator's passphrase from this file, and not from the terminal
+    #[arg(long, global = true, value_name = "PATH")]
+    pub(crate) passphrase_file: Option<PathBuf>,
     #[command(subcommand)]
     pub(crate) command: Command,
 }
@@ -40,9 +47,24 @@ pub(crate) enum Command {
     /// Remove a connector with its grants, secrets and private home
     Remove(Named),
     /// Show or change which tools are granted
-    Tools(grants::Tools),
+    Tools(tools::Tools),
     /// Set what happens when a granted tool is called
-    Policy(grants::Policy),
+    Policy(tools::Policy),
+    /// Manage grants in full: level, expiry, ceiling, argument rules, delegation
+    #[command(subcommand)]
+    Grant(Box<grant::Grants>),
+    /// Declare what tools can do: their level, their reach, red lines
+    Mark(mark::MarkTools),
+    /// Show what has changed since it was granted, and accept it
+    Review(review::Review),
+    /// Show the calls that wait for a person
+    Approvals(approvals::Approvals),
+    /// Approve a call or a proposal
+    Approve(approvals::Approve),
+    /// Refuse a call or a proposal
+    Deny(approvals::Deny),
+    /// Show the open runs and what each has taken in
+    Runs(runs::Runs),
     /// Show the decision for a call and the rule behind it, running nothing
     Explain(call::Explain),
     /// Call a tool, as the owner unless told otherwise
@@ -55,6 +77,12 @@ pub(crate) enum Command {
     /// Manage secrets
     #[command(subcommand)]
     Secrets(secrets::Secrets),
+    /// Show or verify the audit log
+    Audit(audit::Audit),
+    /// Set a passphrase, needed for approvals, owner calls and whatever widens access
+    Lock,
+    /// Remove the passphrase
+    Unlock,
     /// Show the daemon, the vault and each connector
     Status,
     /// Manage the daemon, which other commands start when they need it
@@ -88,11 +116,7 @@ pub(crate) struct Who {
 impl Who {
     /// The owner, if neither is given.
     pub(crate) fn identity(&self) -> Identity {
-        match (&self.audience, &self.agent) {
-            (Some(audience), _) => audience.clone().into(),
-            (_, Some(agent)) => Identity::Registered(agent.as_str().into()),
-            _ => Identity::Owner,
-        }
+        self.subject().as_ref().map_or(Identity::Owner, someone_of)
     }
 
     pub(crate) fn subject(&self) -> Option<Subject> {
@@ -103,12 +127,53 @@ impl Who {
     }
 }
 
-/// The options that name `subject` in a command.
-pub(crate) fn flags_for(subject: &Subject) -> String {
-    match subject {
-        Subject::Owner | Subject::Everyone => format!("--{subject}"),
-        Subject::Agent(name) => format!("--agent {name}"),
-        Subject::Team(name) => format!("--team {name}"),
-        Subject::Audience(name) => format!("--audience {name}"),
+/// Whose grant: as [`Who`], or a subject that no caller is.
+#[derive(Args)]
+#[group(id = "who", multiple = false)]
+pub(crate) struct Whose {
+    /// An audience: personal, team or public
+    #[arg(long, value_name = "A")]
+    audience: Option<Audience>,
+    /// An agent from `ferrule agent add`
+    #[arg(long, value_name = "G")]
+    agent: Option<String>,
+    /// Every agent of a team
+    #[arg(long, value_name = "T")]
+    team: Option<String>,
+    /// Every agent that no other grant covers
+    #[arg(long)]
+    everyone: bool,
+    /// The operator's own calls
+    #[arg(long)]
+    owner: bool,
+}
+
+impl Whose {
+    pub(crate) fn subject(&self) -> Option<Subject> {
+        let named = Who { audience: self.audience.clone(), agent: self.agent.clone() }.subject();
+        let flagged =
+            self.everyone.then_some(Subject::Everyone).or(self.owner.then_some(Subject::Owner));
+        named.or(self.team.as_deref().map(Subject::team)).or(flagged)
     }
+}
+
+/// A caller that `subject` covers. For a team and for everyone, that is one of the team audience.
+pub(crate) fn someone_of(subject: &Subject) -> Identity {
+    match subject {
+        Subject::Owner => Identity::Owner,
+        Subject::Agent(name) => Identity::Registered(name.clone()),
+        Subject::Team(team) => Agent::anonymous(Audience::TEAM).in_team(team.clone()).into(),
+        Subject::Audience(audience) => audience.clone().into(),
+        Subject::Everyone => Audience::TEAM.into(),
+    }
+}
+
+/// An agent, in a few words.
+pub(crate) fn describe(agent: Option<&Agent>) -> String {
+    match agent {
+        Some(Agent { name: Some(name), .. }) => Subject::Agent(name.clone()),
+        Some(Agent { audience, .. }) => audience.clone().into(),
+        None => Subject::Owner,
+    }
+    .to_string()
 }

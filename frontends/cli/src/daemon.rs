@@ -10,6 +10,7 @@ use std::process::{Command, Stdio};
 use ferrule_connector_core::isolation;
 use ferrule_gateway::{ClientError, ControlClient, Fault};
 
+use crate::commands::daemon::Settings;
 use crate::error::{Error, Result};
 use crate::home;
 
@@ -32,6 +33,8 @@ pub(crate) fn reach(folder: &Path) -> Result<ControlClient> {
     if let Some(client) = find(folder)? {
         return Ok(client);
     }
+    // The daemon could only say so in its log.
+    Settings::read()?;
     let unusable = || Error::doing(format!("use the state folder {}", folder.display()));
     DirBuilder::new().recursive(true).mode(0o700).create(folder).map_err(unusable())?;
     // The log doubles as the lock that makes commands take turns at starting a daemon.

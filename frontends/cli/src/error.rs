@@ -15,6 +15,8 @@ pub(crate) enum Error {
     Failed(Fault),
     /// It failed or was denied, and has said so already.
     Reported,
+    /// The daemon stopped under it.
+    DaemonGone,
     /// It was used wrongly.
     Usage(Fault),
     /// Whoever read its output has had enough.
@@ -34,6 +36,12 @@ impl Error {
     pub(crate) fn report(self) -> ExitCode {
         let (fault, status) = match self {
             Self::Failed(fault) => (fault, 1),
+            Self::DaemonGone => {
+                let fault = Fault::new(
+                    "the daemon has stopped; what was under way may or may not have taken effect",
+                );
+                (fault.fix("`ferrule audit` shows what was recorded"), 1)
+            }
             Self::Usage(fault) => (fault, 2),
             Self::Reported => return ExitCode::FAILURE,
             Self::OutputClosed => return ExitCode::SUCCESS,
@@ -52,10 +60,12 @@ impl From<Fault> for Error {
 
 impl From<ClientError> for Error {
     fn from(error: ClientError) -> Self {
-        Self::Failed(match error {
-            ClientError::Fault(fault) => fault,
+        match error {
+            ClientError::Fault(fault) => Self::Failed(fault),
+            ClientError::Gone => Self::DaemonGone,
             other => Fault::new(other.to_string())
-                .fix("try again; daemon.log in the state folder may say why"),
-        })
+                .fix("daemon.log in the state folder may say why")
+                .into(),
+        }
     }
 }

@@ -5,6 +5,7 @@ mod commands;
 mod daemon;
 mod error;
 mod home;
+mod time;
 mod ui;
 
 use std::env;

@@ -1,6 +1,7 @@
 //! The calling end of the control socket. It blocks, so a command needs no runtime.
 
 use std::io::{self, BufRead, BufReader, ErrorKind, Write};
+use std::ops::ControlFlow;
 use std::os::fd::BorrowedFd;
 use std::os::unix::net::UnixStream;
 use std::path::Path;
@@ -78,26 +79,23 @@ impl ControlClient {
 
     /// Runs `operation`, and waits for its answer.
     pub fn ask<O: Operation>(&mut self, operation: &O) -> Result<O::Output, ClientError> {
-        self.ask_with(operation, |_| ())
+        self.ask_with(operation, |_| Ok::<_, ClientError>(()))
     }
 
-    /// As [`ControlClient::ask`], passing on any news of progress.
-    pub fn ask_with<O: Operation>(
+    /// As [`ControlClient::ask`], passing on any news of progress. An error from `on_progress`
+    /// leaves the connection unusable.
+    pub fn ask_with<O: Operation, E: From<ClientError>>(
         &mut self,
         operation: &O,
-        on_progress: impl FnMut(String),
-    ) -> Result<O::Output, ClientError> {
-        if self.version != VERSION && O::NAME != Stop::NAME {
-            let fault = Fault::new(format!(
-                "the daemon is version {}, and this is {VERSION}",
-                self.version
-            ));
-            return Err(fault.fix("run `ferrule daemon stop` and try again").into());
+        mut on_progress: impl FnMut(String) -> Result<(), E>,
+    ) -> Result<O::Output, E> {
+        self.send(operation)?;
+        loop {
+            match self.next()? {
+                ControlFlow::Continue(news) => on_progress(news)?,
+                ControlFlow::Break(output) => return Ok(output),
+            }
         }
-        let request = line(&Request { operation: O::NAME.to_owned(), input: operation })?;
-        // A daemon that refuses in mid-request has said why.
-        let _read_on = self.stream.get_mut().write_all(&request);
-        self.answer(on_progress)
     }
 
     /// Has the daemon serve MCP on `input` and `output`, each a pipe or a socket, and waits until
@@ -111,7 +109,7 @@ impl ControlClient {
         self.ask(run)?;
         let flags = [input, output].map(|descriptor| (descriptor, fcntl_getfl(descriptor)));
         stdio::send(self.stream.get_ref(), [input, output])?;
-        let served = self.answer(|_| ());
+        let served = self.next::<()>().map(drop);
         // The daemon made them non-blocking, and a shell may share them with the next command.
         for (descriptor, flags) in flags {
             let _closed = flags.and_then(|flags| fcntl_setfl(descriptor, flags));
@@ -121,22 +119,31 @@ impl ControlClient {
 
     /// Stops the daemon, and waits until it has let go of the state.
     pub fn stop(mut self) -> Result<(), ClientError> {
-        match self.ask(&Stop {}).and_then(|()| self.answer(|_| ())) {
+        match self.ask(&Stop {}).and_then(|()| self.next::<()>().map(drop)) {
             Err(ClientError::Gone) => Ok(()),
             other => other,
         }
     }
 
-    fn answer<T: DeserializeOwned>(
-        &mut self,
-        mut on_progress: impl FnMut(String),
-    ) -> Result<T, ClientError> {
-        loop {
-            match read(&mut self.stream)? {
-                Reply::Progress(news) => on_progress(news),
-                Reply::Done(output) => return Ok(output.decode()?),
-                Reply::Failed(fault) => return Err(fault.into()),
-            }
+    fn send<O: Operation>(&mut self, operation: &O) -> Result<(), ClientError> {
+        if self.version != VERSION && O::NAME != Stop::NAME {
+            let fault = Fault::new(format!(
+                "the daemon is version {}, and this is {VERSION}",
+                self.version
+            ));
+            return Err(fault.fix("run `ferrule daemon stop` and try again").into());
+        }
+        let request = line(&Request { operation: O::NAME.to_owned(), input: operation })?;
+        // A daemon that refuses in mid-request has said why.
+        let _read_on = self.stream.get_mut().write_all(&request);
+        Ok(())
+    }
+
+    fn next<T: DeserializeOwned>(&mut self) -> Result<ControlFlow<T, String>, ClientError> {
+        match read(&mut self.stream)? {
+            Reply::Progress(news) => Ok(ControlFlow::Continue(news)),
+            Reply::Done(output) => Ok(ControlFlow::Break(output.decode()?)),
+            Reply::Failed(fault) => Err(fault.into()),
         }
     }
 }

@@ -1,11 +1,13 @@
 //! The daemon's side of one control connection.
 
+use std::future::ready;
 use std::io;
 use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use ferrule_connector_core::audit::{Change, Event, Missed};
 use ferrule_connector_core::isolation::GrowingPipe;
 use ferrule_connector_core::{Hub, Json, Run};
 use futures::StreamExt;
@@ -16,7 +18,7 @@ use tokio::sync::mpsc;
 use tokio_util::codec::{FramedRead, LinesCodec};
 
 use crate::eager::Eager;
-use crate::operations::{self, Call, Operation, Serve, Stay, Stop};
+use crate::operations::{self, Access, Attend, Authorize, Call, Operation, Serve, Stay, Stop};
 use crate::protocol::{Greeting, Reply, Request, VERSION, line};
 use crate::{Fault, stdio};
 
@@ -29,6 +31,8 @@ pub(crate) struct Connection {
     stream: UnixStream,
     hub: Hub,
     poll: Duration,
+    /// The client has given the operator's passphrase.
+    authorized: bool,
 }
 
 impl Connection {
@@ -44,7 +48,7 @@ impl Connection {
         if peer != own {
             return Err(io::ErrorKind::PermissionDenied.into());
         }
-        let mut connection = Self { stream, hub, poll };
+        let mut connection = Self { stream, hub, poll, authorized: false };
         connection.send(&Greeting { version: VERSION.to_owned(), pid: std::process::id() }).await?;
         while let Some(Request { operation, input }) = connection.receive().await? {
             match operation.as_str() {
@@ -55,6 +59,11 @@ impl Connection {
                     stay.store(true, Ordering::Relaxed);
                     connection.answer(Ok(())).await?;
                 }
+                Authorize::NAME => {
+                    let authorized = connection.authorize(&input).await;
+                    connection.answer(authorized).await?;
+                }
+                Attend::NAME => connection.attend().await?,
                 Serve::NAME => connection.serve_stdio(&input).await?,
                 _ => connection.operate(&operation, &input).await?,
             }
@@ -65,7 +74,7 @@ impl Connection {
     async fn operate(&mut self, name: &str, input: &Json) -> io::Result<()> {
         let (progress, mut notices) = mpsc::channel(NOTICES);
         let hub = self.hub.clone();
-        let mut running = pin!(operations::run(&hub, name, input, progress));
+        let mut running = pin!(operations::run(&hub, self.authorized, name, input, progress));
         // A change runs to its end whether or not the client stays.
         let cancellable = name == Call::NAME;
         loop {
@@ -74,6 +83,32 @@ impl Connection {
                 Some(notice) = notices.recv() => self.send(&Reply::Progress(notice)).await?,
                 outcome = &mut running => return self.send(&outcome.map_or_else(Reply::Failed, Reply::Done)).await,
                 () = hang_up(&mut self.stream), if cancellable => return Ok(()),
+            }
+        }
+    }
+
+    async fn authorize(&mut self, input: &Json) -> Result<(), Fault> {
+        let Authorize { passphrase } = input.decode()?;
+        // A connection that was opened before there was a lock gains nothing by it.
+        if self.hub.is_locked() {
+            self.hub.check_passphrase(&passphrase.0).await?;
+            self.authorized = true;
+        }
+        Ok(())
+    }
+
+    /// Prompts the client to look at the queue: at once, and after each new question.
+    async fn attend(&mut self) -> io::Result<()> {
+        let _attendance = self.hub.attend();
+        let is_news = |event: &Result<Arc<Event>, Missed>| {
+            ready(matches!(event.as_deref(), Ok(Event::Change(Change::Asked { .. })) | Err(_)))
+        };
+        let mut news = pin!(self.hub.events().filter(is_news));
+        loop {
+            self.send(&Reply::Progress(String::new())).await?;
+            tokio::select! {
+                Some(_) = news.next() => {}
+                () = hang_up(&mut self.stream) => return Ok(()),
             }
         }
     }
@@ -101,6 +136,7 @@ impl Connection {
 
     fn start_run(&self, input: &Json) -> Result<Run, Fault> {
         let Serve { identity, only } = input.decode()?;
+        Access::to_act_as(&identity).check(&self.hub, self.authorized)?;
         self.hub.check(&identity)?;
         let run = self.hub.run(identity);
         Ok(only.map_or_else(|| Ok(run.clone()), |connector| run.only(&connector))?)

@@ -1,7 +1,6 @@
 //! Errors for people: the cause, and the command that fixes it.
 
-use ferrule_connector_core::Error;
-use ferrule_connector_core::vault;
+use ferrule_connector_core::{Error, Subject, vault};
 use serde::{Deserialize, Serialize};
 
 /// Why an operation failed.
@@ -12,12 +11,14 @@ pub struct Fault {
     pub message: String,
     /// What to do about it, where the message does not say.
     pub fix: Option<String>,
+    /// It would work after [`Authorize`](crate::operations::Authorize).
+    pub locked: bool,
 }
 
 impl Fault {
     /// A fault whose message says all there is.
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), fix: None }
+        Self { message: message.into(), fix: None, locked: false }
     }
 
     /// Adds what to do about it.
@@ -29,7 +30,7 @@ impl Fault {
 
 impl From<Error> for Fault {
     fn from(error: Error) -> Self {
-        Self { message: error.to_string(), fix: fix(&error) }
+        Self { fix: fix(&error), ..Self::new(error.to_string()) }
     }
 }
 
@@ -58,10 +59,14 @@ fn fix(error: &Error) -> Option<String> {
                 "`ferrule agent list` shows the agents, and `ferrule agent add` adds one".to_owned()
             }
             "audience" => "the built-in audiences are personal, team and public".to_owned(),
+            "approval" => "`ferrule approvals` shows what is waiting".to_owned(),
+            "standing rule" => "`ferrule approvals --standing` shows them".to_owned(),
+            "run" => "`ferrule runs` shows the open ones".to_owned(),
+            "denial" => "`ferrule grant list` shows them".to_owned(),
             _ => "`ferrule secrets list` shows the secrets".to_owned(),
         },
         Error::ConnectorExists(name) => {
-            format!("choose another name, or run `ferrule remove {name}` first")
+            format!("add `--replace` to give it this command, or run `ferrule remove {name}` first")
         }
         Error::AgentExists(name) => {
             format!("choose another name, or run `ferrule agent edit {name}`")
@@ -74,9 +79,35 @@ fn fix(error: &Error) -> Option<String> {
             "`ferrule logs {connector}` shows its output, `ferrule enable {connector}` tries again, \
              and `ferrule remove {connector}` removes it"
         ),
+        Error::NoGrant { connector, .. } => {
+            format!("`ferrule grant list {connector}` shows its grants")
+        }
+        Error::GrantExists { connector, subject } => {
+            format!("run `ferrule grant remove {connector} {}` first", flags_for(subject))
+        }
+        Error::Revoked { connector, subject } => format!(
+            "grant anew with `ferrule grant add {connector} {} --tools T,T`",
+            flags_for(subject)
+        ),
+        Error::StillDenied { connector, subject, .. } => format!(
+            "lift the denial with `ferrule grant add {connector} {} --lift PATTERN`",
+            flags_for(subject)
+        ),
+        Error::DriftedAgain(connector) => format!("run `ferrule review {connector}` again"),
+        Error::Scope(_) => "answer it with another `--for`".to_owned(),
         _ if error.is_in_use() => {
             "`ferrule daemon stop` stops a daemon that has it open".to_owned()
         }
         _ => return None,
     })
+}
+
+/// The options that name `subject` in a `ferrule` command.
+pub fn flags_for(subject: &Subject) -> String {
+    match subject {
+        Subject::Owner | Subject::Everyone => format!("--{subject}"),
+        Subject::Agent(name) => format!("--agent {name}"),
+        Subject::Team(name) => format!("--team {name}"),
+        Subject::Audience(name) => format!("--audience {name}"),
+    }
 }

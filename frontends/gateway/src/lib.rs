@@ -35,5 +35,5 @@ mod socket;
 mod stdio;
 
 pub use client::{ClientError, ControlClient};
-pub use fault::Fault;
+pub use fault::{Fault, flags_for};
 pub use socket::{ControlSocket, Stopping};

@@ -7,7 +7,7 @@ use std::time::Duration;
 use clap::{Args, CommandFactory, ValueEnum};
 use ferrule_connector_core::catalog::{Sharing, Timeouts};
 use ferrule_connector_core::isolation::Environment;
-use ferrule_connector_core::{Approval, Audience, Definition, Draft, GrantEdit, Identity};
+use ferrule_connector_core::{Definition, Draft, Identity};
 use ferrule_gateway::{Fault, operations};
 
 use super::Context;
@@ -36,6 +36,9 @@ pub(crate) struct Add {
     /// Give personal and team every tool found now, with approval `ask`
     #[arg(long)]
     grant_all: bool,
+    /// Give an existing connector this command, keeping its grants, variables and data
+    #[arg(long)]
+    replace: bool,
     /// Start one process, with a home of its own, for each of these
     #[arg(long, default_value = "audience")]
     process_per: ProcessPer,
@@ -69,15 +72,22 @@ enum ProcessPer {
 
 impl Add {
     pub(super) fn run(self, cx: &mut Context) -> Result {
-        let draft = self.draft()?;
-        cx.client()?;
-        let info = connectors::connecting(&self.name, || cx.ask(&operations::Add { draft }))?;
+        let add = operations::Add {
+            draft: self.draft()?,
+            replace: self.replace,
+            grant_all: self.grant_all,
+        };
         let connector = self.name;
-        if self.grant_all {
-            let subjects = vec![Audience::PERSONAL.into(), Audience::TEAM.into()];
-            let steps = vec![GrantEdit::AllowDiscovered, GrantEdit::Mode(Approval::Ask)];
-            cx.ask(&operations::EditGrants { connector: connector.clone(), subjects, steps })?;
-        }
+        let info = connectors::connecting(cx, &connector, &add).map_err(|error| match error {
+            Error::Failed(Fault { message, fix: Some(fix), .. })
+                if self.grant_all && fix.contains("ferrule enable") =>
+            {
+                Fault::new(message)
+                    .fix(format!("{fix}. Nothing was granted: add it again once it can start"))
+                    .into()
+            }
+            error => error,
+        })?;
         let tools =
             cx.ask(&operations::Tools { connector: connector.clone(), identity: Identity::Owner })?;
         let view = View::of(&info);
@@ -91,10 +101,18 @@ impl Add {
                     summary(tool.description.as_deref().unwrap_or_default()),
                 ]
             });
-            let head = format!("Added {connector}, with {}:", ui::count(tools.len(), "tool"));
+            let head = format!(
+                "{} {connector}, with {}:",
+                if self.replace { "Replaced" } else { "Added" },
+                ui::count(tools.len(), "tool")
+            );
             format!("{head}\n{}\n\n{}", ui::table(rows), view.launch_text())
         })?;
-        cx.hint(&if self.grant_all {
+        cx.hint(&if info.held > 0 {
+            format!("\nIt is not what was granted, so its tools are held. To see why:\n  ferrule review {connector}")
+        } else if self.replace {
+            return Ok(());
+        } else if self.grant_all {
             format!("\nEach call needs approval. To let calls run:\n  ferrule policy {connector} --audience personal --mode auto")
         } else {
             format!("\nNo agent can use it yet. To grant tools:\n  ferrule tools {connector} --audience personal --grant TOOL,TOOL")
@@ -185,10 +203,6 @@ pub(crate) fn options_first(words: Vec<OsString>) -> Vec<OsString> {
             "--yes" => false,
             _ => option.is_some(),
         };
-        if is_ours && long.is_some() && option.is_none() {
-            // With nothing after it, clap suggests the option that was meant.
-            return ours.into_iter().chain([word]).collect();
-        }
         let takes_value =
             !inline && option.is_some_and(|option| option.get_action().takes_values());
         if is_ours {

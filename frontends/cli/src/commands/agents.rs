@@ -99,17 +99,10 @@ impl Agents {
 }
 
 fn table(agents: &[Agent]) -> String {
-    if agents.is_empty() {
-        return "No agents yet. Add one with: ferrule agent add NAME --audience personal"
-            .to_owned();
-    }
     let cells = |Agent { name, audience, teams }: &Agent| {
         let teams: Vec<_> = teams.iter().map(TeamName::as_str).collect();
         [name.iter().map(AgentName::as_str).collect(), audience.to_string(), teams.join(", ")]
     };
-    ui::table(
-        [["Name", "Audience", "Teams"].map(String::from)]
-            .into_iter()
-            .chain(agents.iter().map(cells)),
-    )
+    let empty = "No agents yet. Add one with: ferrule agent add NAME --audience personal";
+    ui::headed(["Name", "Audience", "Teams"], agents.iter().map(cells), empty)
 }

@@ -5,13 +5,13 @@ use std::io::{self, IsTerminal};
 use clap::Args;
 use ferrule_connector_core::grants::Reason;
 use ferrule_connector_core::wire::{Object, limits};
-use ferrule_connector_core::{Cause, Json, Subject, ToolCall, ToolInfo, ToolResult};
-use ferrule_gateway::Fault;
+use ferrule_connector_core::{Cause, Json, Scenario, Subject, ToolCall, ToolInfo, ToolResult};
 use ferrule_gateway::operations::{self, Called};
+use ferrule_gateway::{Fault, flags_for};
 use serde_json::json;
 
 use super::Context;
-use crate::args::{Who, flags_for};
+use crate::args::Who;
 use crate::error::{Error, Result};
 use crate::ui;
 
@@ -33,6 +33,9 @@ pub(crate) struct Call {
 pub(crate) struct Explain {
     #[command(flatten)]
     call: Call,
+    /// Decide it as the next call of an open run, from `ferrule runs`
+    #[arg(long, value_name = "ID")]
+    run: Option<String>,
 }
 
 impl Call {
@@ -40,23 +43,25 @@ impl Call {
         let (connector, tool, identity) =
             (self.name.clone(), self.tool.clone(), self.who.identity());
         let call = operations::Call { arguments: self.arguments()?, connector, tool, identity };
-        let (client, label) = (cx.client()?, ui::line(&self.tool));
-        let spinner = ui::working(label.clone());
-        let called = client
-            .ask_with(&call, |news| spinner.set_message(format!("{label}: {}", ui::line(&news))));
-        drop(spinner);
-        let (fault, report) = match called? {
+        let (fault, report) = match cx.ask_while(&call, &ui::line(&self.tool))? {
             Called::Ran(result) => return print_result(cx, &result),
-            Called::Denied(info) => {
-                let fault =
-                    Fault { message: format!("denied: {}", because(&info)), fix: self.fix(&info) };
-                (fault, json!(info.explanation))
-            }
+            Called::Denied(info) => (
+                Fault { fix: self.fix(&info), ..Fault::new(format!("denied: {}", because(&info))) },
+                json!(info.explanation),
+            ),
             Called::ApprovalRequired { id } => {
                 let fault =
                     Fault::new(format!("approval required (id {id}); the call has not run"));
-                let fix = self.who.subject().map(|subject| self.let_run(&subject, &self.tool));
-                (Fault { fix, ..fault }, json!({ "decision": "ask", "id": id }))
+                (
+                    fault.fix("once the operator has approved it, make the same call again"),
+                    json!({ "decision": "ask", "id": id }),
+                )
+            }
+            Called::Proposed { id } => {
+                let fault = Fault::new(format!(
+                    "proposed (id {id}); the call runs if the operator approves it"
+                ));
+                (fault, json!({ "decision": "propose", "id": id }))
             }
         };
         if cx.json {
@@ -91,16 +96,34 @@ impl Call {
     fn fix(&self, info: &ToolInfo) -> Option<String> {
         let (connector, tool) = (&self.name, ui::word(&info.name));
         let subject = info.explanation.subject.clone().or_else(|| self.who.subject());
-        match info.explanation.reason {
-            Cause::Disabled => Some(format!("ferrule enable {connector}")),
-            Cause::Grant(Reason::NoGrant | Reason::OutOfScope | Reason::DeniedPattern) => {
-                Some(format!("ferrule tools {connector} {} --grant {tool}", flags_for(&subject?)))
+        let Cause::Grant(reason) = info.explanation.reason else {
+            return (info.explanation.reason == Cause::Disabled)
+                .then(|| format!("ferrule enable {connector}"));
+        };
+        let subject = subject?;
+        let grant = |verb: &str, rest: &str| {
+            format!("ferrule grant {verb} {connector} {} {rest}", flags_for(&subject))
+        };
+        let command = match reason {
+            Reason::NoGrant | Reason::OutOfScope | Reason::DeniedPattern | Reason::Revoked => {
+                format!("ferrule tools {connector} {} --grant {tool}", flags_for(&subject))
             }
-            Cause::Grant(Reason::ModeDeny | Reason::ModeAsk | Reason::ModePropose) => {
-                Some(self.let_run(&subject?, &info.name))
+            Reason::Suspended => grant("resume", ""),
+            Reason::Expired => grant("add", "--expires WHEN"),
+            Reason::Drift => format!("ferrule review {connector}"),
+            Reason::LevelTooLow => grant("add", &format!("--level {}", info.level)),
+            Reason::StandingDeny => "ferrule approvals --standing".to_owned(),
+            Reason::RateLimit => grant("add", "--ceiling CALLS/WINDOW"),
+            Reason::RedLine => format!("ferrule mark {connector} --tool {tool} --no-red-line"),
+            Reason::DataFlow if info.reach.is_none() => {
+                format!("ferrule mark {connector} --reach REACH")
             }
-            _ => None,
-        }
+            Reason::ModeDeny | Reason::ModeAsk | Reason::ModePropose => {
+                self.let_run(&subject, &info.name)
+            }
+            _ => return None,
+        };
+        Some(command.trim_end().to_owned())
     }
 
     fn let_run(&self, subject: &Subject, tool: &str) -> String {
@@ -115,11 +138,11 @@ impl Call {
 
 impl Explain {
     pub(super) fn run(self, cx: &mut Context) -> Result {
-        let Self { call } = self;
-        call.arguments()?;
+        let Self { call, run } = self;
+        let scenario = Scenario { arguments: Some(call.arguments()?), run };
         let (connector, tool, identity) =
             (call.name.clone(), call.tool.clone(), call.who.identity());
-        let info = cx.ask(&operations::Explain { connector, tool, identity })?;
+        let info = cx.ask(&operations::Explain { connector, tool, identity, scenario })?;
         cx.report(&info, || format!("{}: {}", info.explanation.decision, because(&info)))?;
         call.fix(&info).inspect(|fix| cx.hint(&format!("To let it run:\n  {fix}")));
         Ok(())
@@ -129,7 +152,9 @@ impl Explain {
 fn because(info: &ToolInfo) -> String {
     let whose =
         info.explanation.subject.as_ref().map(|subject| format!(" (the grant to {subject})"));
-    format!("{}{}", info.explanation.reason, whose.unwrap_or_default())
+    let rule =
+        info.explanation.rule.as_ref().map(|rule| format!(": {}", ui::line(&rule.to_string())));
+    format!("{}{}{}", info.explanation.reason, whose.unwrap_or_default(), rule.unwrap_or_default())
 }
 
 /// Text blocks as text, and anything else as its JSON.

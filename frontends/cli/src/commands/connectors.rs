@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal};
 
 use ferrule_connector_core::catalog::{Command, Launch};
 use ferrule_connector_core::{ConnectorInfo, Output, Status, isolation};
-use ferrule_gateway::operations;
+use ferrule_gateway::operations::{self, Operation};
 use serde::Serialize;
 use serde_json::json;
 
@@ -91,34 +91,34 @@ fn status_text(info: &ConnectorInfo) -> String {
     let ConnectorInfo { name, status, .. } = info;
     match status {
         Status::Unreachable => format!("{status}; run: ferrule logs {name}"),
+        Status::Drift => {
+            format!("{status} ({} held); run: ferrule review {name}", ui::count(info.held, "tool"))
+        }
         Status::Starting | Status::Disabled => status.to_string(),
         _ => format!("{status} ({})", ui::count(info.tools, "tool")),
     }
 }
 
 fn list_text(views: &[View<'_>]) -> String {
-    if views.is_empty() {
-        return "No connectors yet. Add one with: ferrule add NAME -- COMMAND [ARG]...".to_owned();
-    }
     let cells = |view: &View<'_>| {
         let enabled = if view.info.enabled { "yes" } else { "no" };
         [view.info.name.to_string(), view.transport.into(), enabled.into(), status_text(view.info)]
     };
-    ui::table(
-        [["Name", "Transport", "Enabled", "Status"].map(String::from)]
-            .into_iter()
-            .chain(views.iter().map(cells)),
-    )
+    let empty = "No connectors yet. Add one with: ferrule add NAME -- COMMAND [ARG]...";
+    ui::headed(["Name", "Transport", "Enabled", "Status"], views.iter().map(cells), empty)
 }
 
-/// Shows that `connect` is under way, on a terminal or in a log.
-pub(super) fn connecting<T>(name: &str, connect: impl FnOnce() -> T) -> T {
+/// Runs an operation that starts a connector, and shows that on a terminal or in a log.
+pub(super) fn connecting<O: Operation>(
+    cx: &mut Context,
+    name: &str,
+    operation: &O,
+) -> Result<O::Output> {
     let message = format!("Starting {}; a first start may download it", ui::line(name));
     if !io::stderr().is_terminal() {
         ui::note(&message);
     }
-    let _spinner = ui::working(message);
-    connect()
+    cx.ask_while(operation, &message)
 }
 
 pub(super) fn list(cx: &mut Context) -> Result {
@@ -131,11 +131,14 @@ pub(super) fn status(cx: &mut Context) -> Result {
     let connectors = cx.ask(&operations::List {})?;
     let (agents, key_source) =
         (cx.ask(&operations::Agents {})?.len(), cx.ask(&operations::KeySource {})?);
+    let locked = cx.ask(&operations::IsLocked {})?;
+    let waiting = super::approvals::pending(cx)?.len();
     let (pid, version) = cx.client().map(|client| (client.pid(), client.version().to_owned()))?;
     let (home, views) =
         (cx.folder.display().to_string(), connectors.iter().map(View::of).collect::<Vec<_>>());
     let status = json!({
-        "pid": pid, "version": version, "home": home, "key_source": key_source, "agents": agents, "connectors": views,
+        "pid": pid, "version": version, "home": home, "key_source": key_source, "agents": agents,
+        "locked": locked, "approvals": waiting, "connectors": views,
     });
     cx.report(&status, || {
         let rows = [
@@ -143,6 +146,8 @@ pub(super) fn status(cx: &mut Context) -> Result {
             row("State", &home),
             row("Master key", &key_source),
             row("Agents", agents.to_string()),
+            row("Locked", if locked { "yes" } else { "no" }),
+            row("Approvals", format!("{waiting} waiting")),
         ];
         format!("{}\n\n{}", ui::table(rows), list_text(&views))
     })
@@ -183,7 +188,7 @@ pub(super) fn logs(cx: &mut Context, connector: String) -> Result {
 
 pub(super) fn enable(cx: &mut Context, connector: String) -> Result {
     let name = cx.ask(&operations::Get { connector: connector.clone() })?.name;
-    let info = connecting(name.as_str(), || cx.ask(&operations::Enable { connector }))?;
+    let info = connecting(cx, name.as_str(), &operations::Enable { connector })?;
     cx.report(&View::of(&info), || format!("Enabled {name}: {}.", status_text(&info)))
 }
 

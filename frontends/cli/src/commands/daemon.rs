@@ -40,17 +40,45 @@ pub(crate) enum Daemon {
 
 #[derive(Args)]
 pub(crate) struct Run {
-    /// The size of the largest message, in MiB
-    #[arg(long, value_name = "MIB", env = "FERRULE_MAX_MESSAGE_MIB", default_value = "64", value_parser = clap::value_parser!(u16).range(1..))]
-    max_message: u16,
-    /// How long to poll before sleeping, while a client calls faster than this; 0 never polls
-    #[arg(long, value_name = "MICROS", env = "FERRULE_POLL_MICROS", default_value = "200")]
-    poll: u16,
     /// Report readiness on standard output, and exit when idle
     #[arg(long, hide = true)]
     on_demand: bool,
-    #[arg(long, hide = true, env = "FERRULE_IDLE_SECONDS", default_value = "600")]
-    idle_seconds: u32,
+}
+
+/// What the daemon reads from its environment, besides the master key.
+pub(crate) struct Settings {
+    max_message: usize,
+    poll: Duration,
+    idle: Duration,
+}
+
+impl Settings {
+    pub(crate) fn read() -> Result<Self> {
+        let number = |name: &str, least: u16, default: u16| {
+            let Some(text) = env::var_os(name).filter(|text| !text.is_empty()) else {
+                return Ok(default);
+            };
+            let number =
+                text.to_string_lossy().trim().parse().ok().filter(|number| *number >= least);
+            number.ok_or_else(|| {
+                Error::usage(format!(
+                    "{name} must be a whole number from {least} to {}, or unset",
+                    u16::MAX
+                ))
+            })
+        };
+        // With one core, polling would only keep the client and the server from running.
+        let poll = if thread::available_parallelism().is_ok_and(|cores| cores.get() > 1) {
+            200
+        } else {
+            0
+        };
+        Ok(Self {
+            max_message: usize::from(number("FERRULE_MAX_MESSAGE_MIB", 1, 64)?) << 20,
+            poll: Duration::from_micros(number("FERRULE_POLL_MICROS", 0, poll)?.into()),
+            idle: Duration::from_secs(number("FERRULE_IDLE_SECONDS", 1, 600)?.into()),
+        })
+    }
 }
 
 impl Daemon {
@@ -116,7 +144,7 @@ impl Run {
             signal(SignalKind::terminate()).map_err(Error::doing("handle signals"))?;
         let mut interrupt =
             signal(SignalKind::interrupt()).map_err(Error::doing("handle signals"))?;
-        let opened = self.open(&folder).await;
+        let opened = self.open(&folder, Settings::read()?).await;
         if self.on_demand {
             let readiness: Readiness = opened.as_ref().map(drop).map_err(Fault::clone);
             // The command that started this one may be gone, and others may still want it.
@@ -135,7 +163,11 @@ impl Run {
         Ok(stopping)
     }
 
-    async fn open(&self, folder: &Path) -> std::result::Result<(Hub, ControlSocket), Fault> {
+    async fn open(
+        &self,
+        folder: &Path,
+        settings: Settings,
+    ) -> std::result::Result<(Hub, ControlSocket), Fault> {
         let deadline = Instant::now() + HANDOVER;
         let hub = loop {
             if let Ok(Some(running)) = find(folder) {
@@ -143,8 +175,7 @@ impl Run {
                     Fault::new(format!("a daemon is already running, with pid {}", running.pid()));
                 return Err(fault.fix("run `ferrule daemon stop` first"));
             }
-            let builder =
-                Hub::builder(folder).inherit()?.max_message(usize::from(self.max_message) << 20);
+            let builder = Hub::builder(folder).inherit()?.max_message(settings.max_message);
             match builder.open().await {
                 Err(error) if error.is_in_use() && Instant::now() < deadline => {
                     tokio::time::sleep(HANDOVER_POLL).await;
@@ -156,11 +187,7 @@ impl Run {
         let socket = socket.map_err(|error| {
             Fault::new(format!("cannot listen in {}: {error}", folder.display()))
         })?;
-        // With one core, polling would only keep the client and the server from running.
-        let cores = thread::available_parallelism().map_or(1, usize::from);
-        let socket =
-            socket.poll_for(Duration::from_micros(if cores > 1 { self.poll.into() } else { 0 }));
-        let idle = Duration::from_secs(self.idle_seconds.into());
-        Ok((hub, if self.on_demand { socket.until_idle(idle) } else { socket }))
+        let socket = socket.poll_for(settings.poll);
+        Ok((hub, if self.on_demand { socket.until_idle(settings.idle) } else { socket }))
     }
 }

@@ -2,26 +2,33 @@
 
 pub(crate) mod add;
 pub(crate) mod agents;
+pub(crate) mod approvals;
+pub(crate) mod audit;
 pub(crate) mod call;
 mod connectors;
 pub(crate) mod daemon;
-pub(crate) mod grants;
+pub(crate) mod grant;
+mod lock;
+pub(crate) mod mark;
+pub(crate) mod review;
+pub(crate) mod runs;
 pub(crate) mod secrets;
 pub(crate) mod serve;
+pub(crate) mod tools;
 
 use std::path::PathBuf;
 
 use clap::CommandFactory;
 use ferrule_gateway::ControlClient;
-use ferrule_gateway::operations::Operation;
+use ferrule_gateway::operations::{List, Operation};
 use serde::Serialize;
 
 use crate::args::{Cli, Command};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::{home, ui};
 
-pub(crate) fn run(Cli { json, yes, command }: Cli) -> Result {
-    let cx = &mut Context { folder: home::folder()?, json, yes, client: None };
+pub(crate) fn run(Cli { json, yes, passphrase_file, command }: Cli) -> Result {
+    let cx = &mut Context { folder: home::folder()?, json, yes, passphrase_file, client: None };
     match command {
         Command::Add(add) => add.run(cx),
         Command::List => connectors::list(cx),
@@ -33,6 +40,16 @@ pub(crate) fn run(Cli { json, yes, command }: Cli) -> Result {
         Command::Status => connectors::status(cx),
         Command::Tools(tools) => tools.run(cx),
         Command::Policy(policy) => policy.run(cx),
+        Command::Grant(grants) => grants.run(cx),
+        Command::Mark(mark) => mark.run(cx),
+        Command::Review(review) => review.run(cx),
+        Command::Approvals(approvals) => approvals.run(cx),
+        Command::Approve(approve) => approve.run(cx),
+        Command::Deny(deny) => deny.run(cx),
+        Command::Runs(runs) => runs.run(cx),
+        Command::Audit(audit) => audit.run(cx),
+        Command::Lock => lock::lock(cx),
+        Command::Unlock => lock::unlock(cx),
         Command::Explain(explain) => explain.run(cx),
         Command::Call(call) => call.run(cx),
         Command::Serve(serve) => serve.run(cx),
@@ -52,6 +69,7 @@ pub(crate) struct Context {
     folder: PathBuf,
     json: bool,
     yes: bool,
+    passphrase_file: Option<PathBuf>,
     client: Option<ControlClient>,
 }
 
@@ -63,7 +81,35 @@ impl Context {
     }
 
     fn ask<O: Operation>(&mut self, operation: &O) -> Result<O::Output> {
-        Ok(self.client()?.ask(operation)?)
+        self.ask_while(operation, "")
+    }
+
+    /// Shows `doing` and any progress on a terminal. It gets the passphrase if that turns out to be needed.
+    fn ask_while<O: Operation>(&mut self, operation: &O, doing: &str) -> Result<O::Output> {
+        let attempt = |client: &mut ControlClient| {
+            let spinner = (!doing.is_empty()).then(|| ui::working(doing.to_owned()));
+            client.ask_with(operation, |news| {
+                spinner.as_ref().inspect(|spinner| {
+                    spinner.set_message(format!("{doing}: {}", ui::line(&news)));
+                });
+                Ok(())
+            })
+        };
+        match attempt(self.client()?) {
+            Err(Error::Failed(fault)) if fault.locked => {
+                lock::authorize(self, fault)?;
+                attempt(self.client()?)
+            }
+            answer => answer,
+        }
+    }
+
+    /// The one that was named, or else all.
+    fn connector_names(&mut self, only: Option<String>) -> Result<Vec<String>> {
+        let all = |cx: &mut Self| {
+            Ok(cx.ask(&List {})?.iter().map(|info| info.name.to_string()).collect())
+        };
+        only.map_or_else(|| all(self), |name| Ok(vec![name]))
     }
 
     /// Prints `value` for a script, or `text` for a person.

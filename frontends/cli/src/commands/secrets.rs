@@ -67,12 +67,8 @@ impl Secrets {
 }
 
 fn list(cx: &mut Context, only: Option<String>) -> Result {
-    let connectors = match only {
-        Some(connector) => vec![connector],
-        None => cx.ask(&operations::List {})?.iter().map(|info| info.name.to_string()).collect(),
-    };
     let mut rows = Vec::new();
-    for connector in connectors {
+    for connector in cx.connector_names(only)? {
         let names = cx.ask(&operations::SecretNames { connector: connector.clone() })?;
         rows.extend(names.into_iter().map(|name| [connector.clone(), name]));
     }
@@ -80,12 +76,7 @@ fn list(cx: &mut Context, only: Option<String>) -> Result {
         .iter()
         .map(|[connector, name]| json!({ "connector": connector, "name": name }))
         .collect();
-    cx.report(&report, || {
-        if rows.is_empty() {
-            return "No secrets.".to_owned();
-        }
-        ui::table([["Connector", "Name"].map(String::from)].into_iter().chain(rows))
-    })
+    cx.report(&report, || ui::headed(["Connector", "Name"], rows, "No secrets."))
 }
 
 fn rotate_key(cx: &mut Context) -> Result {

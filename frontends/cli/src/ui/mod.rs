@@ -1,5 +1,6 @@
 //! Talks to the person: results to standard output, everything else to standard error.
 
+mod diff;
 mod escape;
 mod table;
 
@@ -11,8 +12,9 @@ use ferrule_gateway::operations::Secret;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
+pub(crate) use self::diff::diff;
 pub(crate) use self::escape::{line, text, word};
-pub(crate) use self::table::table;
+pub(crate) use self::table::{headed, table};
 use crate::error::{Error, Result};
 
 /// Writes to standard output exactly.
@@ -51,19 +53,38 @@ pub(crate) fn working(message: String) -> ProgressBar {
     spinner
 }
 
-/// Asks on a terminal. A script has said what it wants by running the command.
-pub(crate) fn confirm(question: &str) -> Result {
+/// A line from the person at the terminal, in lower case. There is none in a script.
+pub(crate) fn prompt(question: &str) -> Result<Option<String>> {
     if !(io::stdin().is_terminal() && io::stderr().is_terminal()) {
-        return Ok(());
+        return Ok(None);
     }
     let mut answer = String::new();
-    write!(io::stderr(), "{question} [y/N] ")
+    write!(io::stderr(), "{question} ")
         .and_then(|()| io::stdin().read_line(&mut answer))
         .map_err(Error::doing("ask"))?;
-    if ["y", "yes"].contains(&answer.trim().to_lowercase().as_str()) {
-        return Ok(());
+    Ok(Some(answer.trim().to_lowercase()))
+}
+
+/// Asks on a terminal. A script has said what it wants by running the command.
+pub(crate) fn confirm(question: &str) -> Result {
+    match prompt(&format!("{question} [y/N]"))?.as_deref() {
+        None | Some("y" | "yes") => Ok(()),
+        Some(_) => Err(Fault::new("nothing was changed").into()),
     }
-    Err(Fault::new("nothing was changed").into())
+}
+
+/// One value on one line, for output that goes on.
+pub(crate) fn print_json_line(value: &impl Serialize) -> Result {
+    write(
+        format!("{}\n", escape::json(&serde_json::to_string(value).map_err(Fault::from)?))
+            .as_bytes(),
+    )
+}
+
+/// `text` less the one line break that a file or `echo` ends it with.
+pub(crate) fn chomp(text: &str) -> &str {
+    let text = text.trim_start_matches('\u{feff}');
+    text.strip_suffix("\r\n").or_else(|| text.strip_suffix('\n')).unwrap_or(text)
 }
 
 /// Reads standard input as text, up to one byte past `limit`. The hub is what refuses too much.
@@ -80,8 +101,7 @@ pub(crate) fn read_secret(what: &str) -> Result<Secret> {
             .map_err(Error::doing("read from the terminal"))?
     } else {
         // Room for a byte order mark and a line break, so that cutting those never hides an excess.
-        let input = read_input(ferrule_connector_core::limits::SECRET_BYTES + 8)?;
-        input.strip_suffix("\r\n").or_else(|| input.strip_suffix('\n')).unwrap_or(&input).to_owned()
+        chomp(&read_input(ferrule_connector_core::limits::SECRET_BYTES + 8)?).to_owned()
     };
     if value.is_empty() {
         return Err(Error::usage(format!(
@@ -94,4 +114,10 @@ pub(crate) fn read_secret(what: &str) -> Result<Secret> {
 /// `1 tool`, `2 tools`.
 pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// `a, b`, or `-` for nothing.
+pub(crate) fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
+    let items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
+    if items.is_empty() { "-".to_owned() } else { items.join(", ") }
 }

@@ -26,3 +26,17 @@ where
     };
     rows.iter().map(render).collect::<Vec<_>>().join("\n")
 }
+
+/// A table under `heading`, or `empty` if it has no rows.
+pub(crate) fn headed<const N: usize>(
+    heading: [&str; N],
+    rows: impl IntoIterator<Item = [String; N]>,
+    empty: &str,
+) -> String {
+    let mut rows = rows.into_iter().peekable();
+    if rows.peek().is_none() {
+        empty.to_owned()
+    } else {
+        table([heading.map(String::from)].into_iter().chain(rows))
+    }
+}

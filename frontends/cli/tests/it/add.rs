@@ -60,9 +60,10 @@ fn bad_input_names_its_cause_and_stores_nothing() {
     let home = Home::new();
     home.fails(2, "add 'My Docs' sh", "`My-Docs`");
     home.fails(2, "add fx", "<COMMAND>");
-    home.fails(2, "add fx --evn K=v sh", "--env");
+    home.fails(2, "add fx --grantall sh", "--grant-all");
     home.fails(2, "add fx https://example.invalid/mcp", "local servers");
     assert!(!home.fails(2, "add fx sh --env sk-canary", "--env number 1").contains("canary"));
+    assert!(!home.fails(2, "add fx API_KEY=canary sh", "--env API_KEY").contains("canary"));
     home.fails(1, "add fx no-such-program", "/usr/bin");
     home.fails(1, "add fx 'sh -c true'", "`sh`");
     assert_eq!(home.json("list"), json!([]));
@@ -122,7 +123,7 @@ fn the_adding_shell_is_recorded_and_the_daemons_environment_is_not_passed_on() {
     let variable =
         |name| home.ok(&format!(r#"call fx env '{{"name":"{name}"}}'"#)).trim().to_owned();
     assert_eq!(variable("PATH"), bin.display().to_string());
-    assert_eq!(variable("HTTPS_PROXY"), "http://me:hunter2@127.0.0.1:9");
+    assert_eq!(variable("HTTPS_PROXY"), "http://me:***@127.0.0.1:9");
     assert_eq!([variable("OPENAI_API_KEY"), variable("FERRULE_HOME")], ["", ""]);
     assert!(variable("HOME").starts_with(home.state.join("homes").to_str().unwrap()));
 }
@@ -167,4 +168,21 @@ fn a_container_is_said_to_be_confined_by_its_engine() {
 fn completions_name_the_commands() {
     let script = Home::new().ok("completions bash");
     assert!(script.contains("rotate-key") && script.contains("--grant-all"));
+}
+
+#[test]
+fn a_working_folder_that_is_gone_is_named_and_replacing_the_command_keeps_the_rest() {
+    let home = Home::new();
+    let project = home.scratch.path().join("project");
+    fs::create_dir(&project).unwrap();
+    let mut add = home.command(&format!("add fx --grant-all --env REGION=north {}", fixture()));
+    assert!(add.current_dir(&project).output().unwrap().status.success());
+    home.ok("daemon stop");
+    fs::remove_dir(&project).unwrap();
+    home.fails(1, "call fx pid", project.to_str().unwrap());
+
+    assert_eq!(home.json(&format!("add fx --replace {}", fixture()))["status"], "drift");
+    assert!(home.ok("review fx --accept").contains("The command has changed"));
+    assert_eq!(home.ok(r#"call fx env '{"name":"REGION"}'"#), "north\n");
+    assert_eq!(home.explain("pid --audience team"), "ask mode-ask");
 }

@@ -1,6 +1,6 @@
 use ferrule_testkit::wait_until;
 
-use crate::home::Home;
+use crate::home::{Home, finish};
 
 #[test]
 fn a_call_passes_its_arguments_and_result_unchanged() {
@@ -46,15 +46,20 @@ fn a_crash_leaves_the_outcome_unknown_and_the_next_call_works() {
 
 #[test]
 fn ending_the_command_cancels_the_call() {
-    let home = Home::new();
-    home.ok(&format!("add fx {} --journal journal", crate::home::fixture()));
+    let home = Home::with_fixture();
     let mut calling = home.spawn(r#"call fx sleep '{"ms":600000}'"#);
-    let journal = home.scratch.path().join("journal");
-    wait_until("the call has arrived", || {
-        std::fs::read_to_string(&journal).unwrap().contains("sleep")
-    });
+    wait_until("the call has arrived", || home.reached("sleep") == 1);
     calling.kill().unwrap();
     calling.wait().unwrap();
     wait_until("the server hears of it", || home.ok("logs fx").contains("sleep was cancelled"));
     assert_eq!(home.audit().last().unwrap()["outcome"], "cancelled");
+}
+
+#[test]
+fn a_daemon_that_stops_under_a_call_leaves_its_outcome_unknown() {
+    let home = Home::with_fixture();
+    let calling = home.spawn(r#"call fx sleep '{"ms":600000}'"#);
+    wait_until("the call has arrived", || home.reached("sleep") == 1);
+    home.ok("daemon stop");
+    assert!(finish(calling).stderr.contains("may or may not have taken effect"));
 }

@@ -105,3 +105,12 @@ fn a_damaged_store_is_reported_and_left_alone() {
     home.fails(1, "list", "is damaged");
     assert!(store(&home) == before);
 }
+
+#[test]
+fn a_bad_setting_is_named_and_an_empty_one_is_unset() {
+    let mut home = Home::new();
+    home.env = vec![("FERRULE_MAX_MESSAGE_MIB", "64M".into())];
+    home.fails(2, "list", "FERRULE_MAX_MESSAGE_MIB must be a whole number");
+    home.env[0].1.clear();
+    home.ok("list");
+}

@@ -3,8 +3,7 @@ use serde_json::json;
 use crate::home::{Home, fixture, names};
 
 fn decision(home: &Home, who: &str, tool: &str) -> String {
-    let explained = home.json(&format!("explain fx {tool} {who}"));
-    format!("{} {}", explained["decision"].as_str().unwrap(), explained["reason"].as_str().unwrap())
+    home.explain(&format!("{tool} {who}"))
 }
 
 #[test]

@@ -5,6 +5,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::path::PathBuf;
 use std::process::{Child, ChildStdout, Command, Stdio};
 
+use ferrule_testkit::wait_until;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -33,9 +34,35 @@ impl Home {
     /// With the fixture server as `fx`, and its tools open to the personal audience.
     pub(crate) fn with_fixture() -> Self {
         let home = Self::new();
-        home.ok(&format!("add fx --grant-all {}", fixture()));
+        home.offer(&json!([]));
+        home.ok(&format!("add fx --grant-all {} --journal journal --tools-file tools", fixture()));
         home.ok("policy fx --audience personal --mode auto");
         home
+    }
+
+    /// Sets the extra tools that `fx` has from its next start on.
+    pub(crate) fn offer(&self, tools: &Value) {
+        fs::write(self.scratch.path().join("tools"), tools.to_string()).unwrap();
+    }
+
+    /// How many calls of `tool` have reached `fx`.
+    pub(crate) fn reached(&self, tool: &str) -> usize {
+        let journal = fs::read_to_string(self.scratch.path().join("journal")).unwrap();
+        journal.lines().filter(|line| *line == format!("tools/call {tool}")).count()
+    }
+
+    /// The decision and its reason, for `fx` and the rest of an `explain` command.
+    pub(crate) fn explain(&self, rest: &str) -> String {
+        let explained = self.json(&format!("explain fx {rest}"));
+        format!("{} {}", explained["decision"], explained["reason"]).replace('"', "")
+    }
+
+    /// The id of the one question that is, or is about to be, pending.
+    pub(crate) fn question(&self) -> String {
+        wait_until("a question is pending", || self.json("approvals") != json!([]));
+        let pending = self.json("approvals");
+        assert_eq!(pending.as_array().unwrap().len(), 1);
+        pending[0]["id"].as_str().unwrap().to_owned()
     }
 
     /// `line` is split as a shell would split it.
@@ -153,6 +180,15 @@ pub(crate) fn request(id: u64, method: &str, params: &Value) -> Value {
     json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params })
 }
 
+pub(crate) fn call(id: u64, tool: &str, arguments: &Value) -> Value {
+    request(id, "tools/call", &json!({ "name": tool, "arguments": arguments }))
+}
+
+/// The text of a reply's result.
+pub(crate) fn said(reply: &Value) -> &str {
+    reply["result"]["content"][0]["text"].as_str().unwrap_or_else(|| panic!("{reply}"))
+}
+
 pub(crate) fn hello() -> Value {
     let client = json!({ "name": "test", "version": "0" });
     request(
@@ -187,13 +223,21 @@ impl Peer {
         serde_json::from_str(&self.line()).unwrap()
     }
 
+    /// The next message that is no notification.
+    pub(crate) fn reply(&mut self) -> Value {
+        std::iter::repeat_with(|| self.receive())
+            .find(|message| message.get("method").is_none())
+            .unwrap()
+    }
+
     pub(crate) fn ask(&mut self, line: &impl ToString) -> Value {
         self.send(line);
         self.receive()
     }
 
     pub(crate) fn call(&mut self, tool: &str, arguments: &Value) -> Value {
-        self.ask(&request(1, "tools/call", &json!({ "name": tool, "arguments": arguments })))
+        self.send(&call(1, tool, arguments));
+        self.reply()
     }
 
     pub(crate) fn tools(&mut self) -> Vec<String> {

@@ -2,10 +2,16 @@
 #![cfg(test)]
 
 mod add;
+mod approvals;
+mod audit;
 mod calls;
 mod daemon;
+mod drift;
 mod grants;
+mod guards;
 mod home;
+mod limits;
+mod lock;
 mod secrets;
 mod serve;
 mod stock_clients;

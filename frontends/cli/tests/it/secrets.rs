@@ -13,7 +13,7 @@ fn a_secret_reaches_its_server_and_nothing_else() {
     let server = format!("sh -c 'echo \"$@\" >&2; exec {}' sh --token canary-arg", fixture());
     let mut shown =
         home.ok(&format!("add fx --env API_KEY=canary-env --env FROM_SHELL -- {server}"));
-    assert_eq!(home.ok(READ), "canary-env\n");
+    assert_eq!(home.ok(READ), "***\n");
     assert_eq!(home.ok(r#"call fx env '{"name":"FROM_SHELL"}'"#), "canary-shell\n");
 
     for line in ["get fx", "list", "status", "logs fx", "secrets list"] {

@@ -3,13 +3,9 @@ use std::fs::{self, File};
 use std::thread;
 
 use ferrule_testkit::wait_until;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::home::{Home, hello, request};
-
-fn call(id: u64, tool: &str, arguments: &Value) -> Value {
-    request(id, "tools/call", &json!({ "name": tool, "arguments": arguments }))
-}
+use crate::home::{Home, call, hello, request};
 
 #[test]
 fn several_clients_get_their_own_answers_at_once() {

@@ -108,6 +108,7 @@ async fn every_client_of_either_era_works_with_every_real_server() {
         assert_eq!(connector["withheld"], json!([]));
         total += connector["tools"].as_u64().unwrap();
         home.ok(&format!("tools {} --snapshot", connector["name"]));
+        home.ok(&format!("mark {} --reach private", connector["name"]));
         home.ok(&format!("policy {} --audience personal --mode auto", connector["name"]));
     }
     let calls = [

@@ -8,12 +8,12 @@ use ferrule_connector_core::{
     Approval, Audience, Cause, Explanation, GrantEdit, Identity, Pattern, Subject, ToolInfo,
     Verdict,
 };
-use ferrule_gateway::operations;
+use ferrule_gateway::{flags_for, operations};
 use serde::Serialize;
 use serde_json::json;
 
 use super::Context;
-use crate::args::{Who, flags_for};
+use crate::args::{Whose, someone_of};
 use crate::error::{Error, Result};
 use crate::ui;
 
@@ -22,7 +22,7 @@ pub(crate) struct Tools {
     /// The connector
     name: String,
     #[command(flatten)]
-    who: Who,
+    who: Whose,
     /// Tools to grant. `*` stands for any run of characters
     #[arg(long, value_name = "T,T", value_delimiter = ',', requires = "who")]
     grant: Vec<String>,
@@ -58,7 +58,7 @@ impl Tools {
 
         let tools = cx.ask(&operations::Tools {
             connector: connector.clone(),
-            identity: self.who.identity(),
+            identity: someone_of(&subject),
         })?;
         let rows: Vec<_> = tools
             .iter()
@@ -79,7 +79,11 @@ impl Tools {
                     .chain(tools.iter().map(cells)),
             )
         })?;
+        let is_default = |tool: &ToolInfo| {
+            matches!(tool.explanation.reason, Cause::Grant(Reason::ModeAsk | Reason::ModeDeny))
+        };
         if !self.grant.is_empty()
+            && tools.iter().any(is_default)
             && tools.iter().all(|tool| tool.explanation.decision != Verdict::Allow)
         {
             cx.hint(&format!(
@@ -142,11 +146,18 @@ fn every_audience(cx: &mut Context, connector: &str) -> Result {
 
 /// A tool whose mode is `deny` is granted, and still does not run.
 fn is_granted(explanation: &Explanation) -> bool {
-    explanation.decision != Verdict::Deny || explanation.reason == Cause::Grant(Reason::ModeDeny)
+    explanation.listed
+        || matches!(explanation.reason, Cause::Grant(Reason::ModeDeny | Reason::StandingDeny))
 }
 
 fn cell(explanation: &Explanation) -> String {
-    if is_granted(explanation) { explanation.decision.to_string() } else { "-".to_owned() }
+    match explanation.reason {
+        Cause::Grant(Reason::ArgumentRule) => "by rule".to_owned(),
+        Cause::Grant(Reason::RateLimit) => "used up".to_owned(),
+        Cause::Grant(Reason::Drift) => "held".to_owned(),
+        _ if is_granted(explanation) => explanation.decision.to_string(),
+        _ => "-".to_owned(),
+    }
 }
 
 #[derive(Args)]
@@ -155,7 +166,7 @@ pub(crate) struct Policy {
     /// The connector
     name: String,
     #[command(flatten)]
-    who: Who,
+    who: Whose,
     /// Set the mode for this tool alone
     #[arg(long, value_name = "T")]
     tool: Option<String>,

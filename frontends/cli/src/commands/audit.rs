@@ -1,0 +1,148 @@
+//! `ferrule audit`.
+
+use std::thread;
+use std::time::Duration;
+
+use clap::{Args, Subcommand};
+use ferrule_connector_core::Json;
+use ferrule_connector_core::audit::{Filter, Start};
+use ferrule_connector_core::wire::Object;
+use ferrule_gateway::{Fault, operations};
+use jiff::Timestamp;
+
+use super::Context;
+use crate::error::Result;
+use crate::{time, ui};
+
+const FOLLOW_POLL: Duration = Duration::from_millis(200);
+const FOLLOW_PAGE: usize = 5000;
+
+#[derive(Args)]
+#[command(args_conflicts_with_subcommands = true)]
+pub(crate) struct Audit {
+    #[command(subcommand)]
+    verify: Option<Verify>,
+    /// Keep printing new records. With --json, one on each line
+    #[arg(long, short)]
+    follow: bool,
+    /// How many of the latest records to show
+    #[arg(long, short = 'n', value_name = "N", default_value = "50", value_parser = clap::value_parser!(u32).range(..=100_000))]
+    limit: u32,
+    /// From this time on: 2h, 7d, 2027-03-01
+    #[arg(long, value_name = "WHEN", value_parser = time::past)]
+    since: Option<Timestamp>,
+    /// Up to this time
+    #[arg(long, value_name = "WHEN", value_parser = time::past)]
+    until: Option<Timestamp>,
+    /// Such as call, grant-set or drifted
+    #[arg(long)]
+    event: Option<String>,
+    /// This connector's
+    #[arg(long, value_name = "NAME")]
+    connector: Option<String>,
+    /// This tool's, by its server's name for it
+    #[arg(long, value_name = "T")]
+    tool: Option<String>,
+    /// This agent's calls
+    #[arg(long, value_name = "G")]
+    agent: Option<String>,
+    /// This audience's calls
+    #[arg(long, value_name = "A")]
+    audience: Option<String>,
+    /// This run's calls
+    #[arg(long, value_name = "ID")]
+    run: Option<String>,
+    /// Calls that ended so
+    #[arg(long, value_parser = ["ok", "error", "denied", "approval-required", "proposed", "declined", "not-sent", "unknown", "cancelled"])]
+    outcome: Option<String>,
+    /// Calls that were decided so, such as no-grant or data-flow
+    #[arg(long)]
+    reason: Option<String>,
+}
+
+#[derive(Subcommand)]
+enum Verify {
+    /// Check that no record was edited, removed or reordered, and that the end is not cut off
+    Verify,
+}
+
+impl Audit {
+    pub(super) fn run(self, cx: &mut Context) -> Result {
+        let Self {
+            verify: None,
+            follow,
+            limit,
+            since,
+            until,
+            event,
+            connector,
+            tool,
+            agent,
+            audience,
+            run,
+            outcome,
+            reason,
+        } = self
+        else {
+            return verify(cx);
+        };
+        let filter = Filter {
+            tenant: None,
+            event,
+            connector,
+            tool,
+            agent,
+            audience,
+            run,
+            outcome,
+            reason,
+            since,
+            until,
+        };
+        let mut read =
+            operations::ReadAudit { filter, start: Start::Latest, limit: limit as usize };
+        let mut page = cx.ask(&read)?;
+        if !follow {
+            return cx.report(&page.records, || match page.records.as_slice() {
+                [] => "No record fits.".to_owned(),
+                records => records.iter().map(line).collect::<Vec<_>>().join("\n"),
+            });
+        }
+        loop {
+            for record in &page.records {
+                if cx.json { ui::print_json_line(record) } else { ui::print(&line(record)) }?;
+            }
+            if page.records.len() < FOLLOW_PAGE {
+                thread::sleep(FOLLOW_POLL);
+            }
+            (read.start, read.limit) = (Start::After(page.cursor), FOLLOW_PAGE);
+            page = cx.ask(&read)?;
+        }
+    }
+}
+
+fn verify(cx: &mut Context) -> Result {
+    let verification = cx.ask_while(&operations::VerifyAudit {}, "Verifying")?;
+    cx.report(&verification, || match verification.problems.as_slice() {
+        [] => format!("The log is intact: {} records.", verification.records),
+        problems => problems.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"),
+    })?;
+    if verification.problems.is_empty() {
+        Ok(())
+    } else {
+        Err(Fault::new("the audit log is not as it was written").into())
+    }
+}
+
+/// The time and the event, then each other field that tells a person something.
+fn line(record: &Json) -> String {
+    const HIDDEN: [&str; 7] = ["time", "event", "tenant", "seq", "mac", "call", "micros"];
+    let Ok(fields) = Object::parse(record) else { return ui::line(&record.to_string()) };
+    let head = [fields.field("time").map(time::show), fields.field("event")].into_iter().flatten();
+    let shown =
+        fields.iter().filter(|(name, value)| !HIDDEN.contains(name) && value.as_bytes() != b"null");
+    let rest = shown.map(|(name, value)| {
+        format!("{name}={:.300}", value.decode().unwrap_or_else(|_| value.to_string()))
+    });
+    ui::line(&head.chain(rest).collect::<Vec<String>>().join("  "))
+}

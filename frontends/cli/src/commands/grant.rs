@@ -1,0 +1,237 @@
+//! `ferrule grant`.
+
+use clap::{Args, Subcommand};
+use ferrule_connector_core::grants::{ArgumentRule, CeilingError, State};
+use ferrule_connector_core::{
+    AgentName, Approval, Grant, GrantEdit, GrantInfo, Identity, Level, Pattern, Subject,
+};
+use ferrule_gateway::operations;
+use serde_json::{Value, json};
+
+use super::Context;
+use super::tools::patterns;
+use crate::args::{Whose, describe};
+use crate::error::{Error, Result};
+use crate::{time, ui};
+
+#[derive(Subcommand)]
+pub(crate) enum Grants {
+    /// List grants
+    List {
+        /// Only this connector's
+        name: Option<String>,
+    },
+    /// Make a grant, or change the given parts of one
+    Add {
+        #[command(flatten)]
+        which: Which,
+        #[command(flatten)]
+        scope: Scope,
+    },
+    /// Switch a grant off until it is resumed
+    Suspend(Which),
+    /// Switch a suspended grant on again
+    Resume(Which),
+    /// Switch a grant off for good, with all that was delegated from it
+    Revoke(Which),
+    /// Remove a grant, so that a less specific one decides again
+    Remove(Which),
+    /// Let one agent use part of what another may, at that one's expense
+    Delegate {
+        /// The connector
+        name: String,
+        /// The agent that has it
+        #[arg(long, value_name = "G")]
+        from: AgentName,
+        /// The agent that gets it
+        #[arg(long, value_name = "G")]
+        to: AgentName,
+        #[command(flatten)]
+        scope: Scope,
+    },
+}
+
+#[derive(Args)]
+#[command(mut_group("who", |group| group.required(true)))]
+pub(crate) struct Which {
+    /// The connector
+    name: String,
+    #[command(flatten)]
+    who: Whose,
+}
+
+#[derive(Args)]
+pub(crate) struct Scope {
+    /// Tools to allow. `*` stands for any run of characters
+    #[arg(long, alias = "tool", value_name = "T,T", value_delimiter = ',')]
+    tools: Vec<String>,
+    /// Tools to deny, whatever any grant allows
+    #[arg(long, value_name = "T,T", value_delimiter = ',')]
+    deny: Vec<String>,
+    /// Denials to remove
+    #[arg(long, value_name = "T,T", value_delimiter = ',')]
+    lift: Vec<String>,
+    /// The most that a tool may need: read, write or admin
+    #[arg(long)]
+    level: Option<Level>,
+    /// auto, ask-writes, ask, propose or deny
+    #[arg(long)]
+    mode: Option<Approval>,
+    /// When it ends: 12h, 7d, 2027-03-01, or never
+    #[arg(long, value_name = "WHEN", value_parser = expires)]
+    expires: Option<GrantEdit>,
+    /// How often it may be used: 100/1h, or none
+    #[arg(long, value_name = "CALLS/WINDOW", value_parser = ceiling)]
+    ceiling: Option<GrantEdit>,
+    /// A rule on an argument: 'TOOL POINTER equals|one-of|glob|range|under VALUE'
+    #[arg(long = "rule", value_name = "RULE")]
+    rules: Vec<ArgumentRule>,
+    /// Remove its rules, before any that are given now are added
+    #[arg(long)]
+    no_rules: bool,
+}
+
+fn expires(text: &str) -> std::result::Result<GrantEdit, &'static str> {
+    (text != "never").then(|| time::future(text)).transpose().map(GrantEdit::Expires)
+}
+
+fn ceiling(text: &str) -> std::result::Result<GrantEdit, CeilingError> {
+    (text != "none").then(|| text.parse()).transpose().map(GrantEdit::Ceiling)
+}
+
+impl Scope {
+    fn steps(self) -> Result<Vec<GrantEdit>> {
+        let mut steps: Vec<_> = patterns(&self.lift)?.into_iter().map(GrantEdit::Lift).collect();
+        steps.extend(patterns(&self.tools)?.into_iter().map(GrantEdit::Allow));
+        steps.extend(patterns(&self.deny)?.into_iter().map(GrantEdit::Deny));
+        let settings = [
+            self.level.map(GrantEdit::Level),
+            self.mode.map(GrantEdit::Mode),
+            self.expires,
+            self.ceiling,
+        ];
+        steps.extend(
+            settings.into_iter().flatten().chain(self.no_rules.then_some(GrantEdit::ClearRules)),
+        );
+        steps.extend(self.rules.into_iter().map(GrantEdit::Rule));
+        Ok(steps)
+    }
+}
+
+impl Grants {
+    pub(super) fn run(self, cx: &mut Context) -> Result {
+        match self {
+            Self::List { name } => list(cx, name),
+            Self::Add { which, scope } => match scope.steps()? {
+                steps if steps.is_empty() => {
+                    Err(Error::usage("say what to grant or change, such as `--tools T,T`"))
+                }
+                steps => which.edit(cx, steps),
+            },
+            Self::Suspend(which) => which.edit(cx, vec![GrantEdit::Suspend]),
+            Self::Resume(which) => which.edit(cx, vec![GrantEdit::Resume]),
+            Self::Revoke(which) => which.edit(cx, vec![GrantEdit::Revoke]),
+            Self::Remove(which) => {
+                let (connector, subject) = (which.name.clone(), which.subject()?);
+                cx.ask(&operations::RemoveGrant {
+                    connector: connector.clone(),
+                    subject: subject.clone(),
+                })?;
+                let text = || {
+                    format!(
+                        "Removed the grant to {subject} on {connector}. A less specific one decides now."
+                    )
+                };
+                cx.report(
+                    &json!({ "connector": connector, "subject": subject, "removed": true }),
+                    text,
+                )
+            }
+            Self::Delegate { name, from, to, scope } => {
+                let everything = scope.tools.is_empty().then(|| GrantEdit::Allow(Pattern::any()));
+                let steps = everything.into_iter().chain(scope.steps()?).collect();
+                let grant = cx.ask(&operations::Delegate {
+                    connector: name,
+                    parent: Identity::Registered(from),
+                    child: to,
+                    steps,
+                })?;
+                show(cx, grant.connector, &grant.subject)
+            }
+        }
+    }
+}
+
+impl Which {
+    fn subject(&self) -> Result<Subject> {
+        self.who
+            .subject()
+            .ok_or_else(|| Error::usage("say whose grant, such as `--audience personal`"))
+    }
+
+    fn edit(self, cx: &mut Context, steps: Vec<GrantEdit>) -> Result {
+        let subject = self.subject()?;
+        cx.ask(&operations::EditGrants {
+            connector: self.name.clone(),
+            subjects: vec![subject.clone()],
+            steps,
+        })?;
+        show(cx, self.name, &subject)
+    }
+}
+
+fn show(cx: &mut Context, connector: String, subject: &Subject) -> Result {
+    let infos = cx.ask(&operations::Grants { connector })?;
+    let info = infos.iter().find(|info| info.grant.subject == *subject);
+    cx.report(&info.map(report), || info.map(text).unwrap_or_default())
+}
+
+fn list(cx: &mut Context, only: Option<String>) -> Result {
+    let mut infos = Vec::new();
+    for connector in cx.connector_names(only)? {
+        infos.extend(cx.ask(&operations::Grants { connector })?);
+    }
+    cx.report(&infos.iter().map(report).collect::<Vec<_>>(), || match infos.as_slice() {
+        [] => "No grants.".to_owned(),
+        infos => infos.iter().map(text).collect::<Vec<_>>().join("\n\n"),
+    })
+}
+
+/// The grant's own fields, without its pins and with how it stands.
+fn report(GrantInfo { grant, expired, calls_left, .. }: &GrantInfo) -> Value {
+    let mut report = json!(grant);
+    if let Some(fields) = report.as_object_mut() {
+        fields.remove("pins");
+        fields.extend([
+            ("expired".to_owned(), json!(expired)),
+            ("calls_left".to_owned(), json!(calls_left)),
+        ]);
+    }
+    report
+}
+
+fn text(GrantInfo { grant, expired, calls_left, .. }: &GrantInfo) -> String {
+    let Grant { connector, subject, state, tools, .. } = grant;
+    let mode =
+        grant.approval.map_or_else(|| "the audience's default".to_owned(), |mode| mode.to_string());
+    let mut rows = vec![
+        ("Tools", ui::list(tools.allowed())),
+        ("Level", grant.level.to_string()),
+        ("Mode", mode),
+    ];
+    rows.extend(grant.overrides.iter().map(|(tool, mode)| ("Mode", format!("{mode} for {tool}"))));
+    rows.extend(tools.denied().iter().map(|pattern| ("Denies", pattern.to_string())));
+    rows.extend(grant.rules.iter().map(|rule| ("Rule", rule.to_string())));
+    rows.extend(
+        grant
+            .ceiling
+            .zip(*calls_left)
+            .map(|(ceiling, left)| ("Ceiling", format!("{ceiling}, {left} left"))),
+    );
+    rows.extend(grant.expires.map(|moment| ("Expires", time::show(moment))));
+    rows.extend(grant.parent.iter().map(|parent| ("Delegated by", describe(Some(parent)))));
+    let state =
+        if *expired && *state == State::Active { "expired".to_owned() } else { state.to_string() };
+    let rows = rows.into_iter().map(|(label, value)| [String::new(), label.to_owned(), value]);
+    format!("{connector} to {subject}: {state}\n{}", ui::table(rows))
+}

@@ -1,0 +1,216 @@
+//! Everything that can be asked of a hub over the control socket.
+//!
+//! Secrets go in and never come out. The one exception is an agent's token, at the moment that it
+//! is made.
+
+mod access;
+mod call;
+mod secret;
+
+use std::collections::BTreeSet;
+use std::io;
+use std::sync::Arc;
+
+use ferrule_connector_core::audit::{AuditFile, Filter, Page, Start, Verification};
+use ferrule_connector_core::grants::{Pin, Standing, TeamName};
+use ferrule_connector_core::vault::ExposeSecret;
+use ferrule_connector_core::{
+    Agent, AgentName, Answer, Approval, Audience, ConnectorInfo, ConnectorName, Draft, Drift,
+    Grant, GrantEdit, GrantInfo, Hub, Identity, Json, Mark, Output, Question, RunInfo, Scenario,
+    Subject, ToolInfo,
+};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use tokio::sync::mpsc;
+
+pub(crate) use self::access::Access;
+use self::access::Access::{Anyone, Operator};
+pub use self::call::Called;
+pub use self::secret::Secret;
+use crate::Fault;
+
+/// A request, and the type of its answer.
+pub trait Operation: Serialize {
+    /// Its name on the socket.
+    const NAME: &str;
+    /// What it answers with.
+    type Output: DeserializeOwned;
+}
+
+/// Declares each operation once: its input, its output, who may ask it, and what the daemon does.
+macro_rules! operations {
+    (|$hub:ident, $progress:ident| $(
+        $(#[$doc:meta])* $name:ident { $($field:ident: $type:ty),* } -> $output:ty $(, $access:expr => $body:expr)?;
+    )+) => {
+        $(
+            $(#[$doc])*
+            #[derive(Debug, Serialize, Deserialize)]
+            pub struct $name {
+                $(#[doc = concat!("The ", stringify!($field), ".")] pub $field: $type,)*
+            }
+
+            impl Operation for $name {
+                const NAME: &str = stringify!($name);
+                type Output = $output;
+            }
+        )+
+
+        pub(crate) async fn run(
+            $hub: &Hub,
+            authorized: bool,
+            name: &str,
+            input: &Json,
+            $progress: mpsc::Sender<String>,
+        ) -> Result<Json, Fault> {
+            $(operations!(@run $hub authorized name input $name { $($field),* } $output $(, $access, $body)?);)+
+            Err(Fault::new(format!("the daemon has no operation {name}")))
+        }
+    };
+    (@run $hub:ident $authorized:ident $asked:ident $input:ident $name:ident { $($field:ident),* } $output:ty, $access:expr, $body:expr) => {
+        if $asked == $name::NAME {
+            let $name { $($field),* } = $input.decode()?;
+            $access.check($hub, $authorized)?;
+            let output: $output = $body;
+            return Ok(Json::of(&output)?);
+        }
+    };
+    // One without a body concerns the connection itself, which answers it.
+    (@run $($rest:tt)*) => {};
+}
+
+operations! { |hub, progress|
+    /// Adds or replaces a connector, connects it, and perhaps gives personal and team all its tools.
+    Add { draft: Draft, replace: bool, grant_all: bool } -> ConnectorInfo, Operator => {
+        let name = if replace { hub.replace(draft).await? } else { hub.add(draft).await? }.name;
+        if grant_all {
+            let subjects = [Audience::PERSONAL.into(), Audience::TEAM.into()];
+            hub.edit_grants(name.as_str(), &subjects, &[GrantEdit::AllowDiscovered, GrantEdit::Mode(Approval::Ask)]).await?;
+        }
+        hub.connector(name.as_str())?
+    };
+    /// Lists the connectors.
+    List {} -> Vec<ConnectorInfo>, Anyone => hub.connectors();
+    /// Describes a connector.
+    Get { connector: String } -> ConnectorInfo, Anyone => hub.connector(&connector)?;
+    /// Gives a connector's recent output.
+    Logs { connector: String } -> Vec<Output>, Anyone => hub.logs(&connector)?;
+    /// Enables and connects a connector.
+    Enable { connector: String } -> ConnectorInfo, Operator => {
+        hub.enable(&connector).await?;
+        hub.connect(&connector).await?
+    };
+    /// Disables a connector.
+    Disable { connector: String } -> ConnectorInfo, Anyone => {
+        hub.disable(&connector).await?;
+        hub.connector(&connector)?
+    };
+    /// Removes a connector.
+    Remove { connector: String } -> (), Operator => hub.remove(&connector).await?;
+    /// States a level, a reach or a red line.
+    MarkTools { connector: String, tools: Vec<String>, marks: Vec<Mark> } -> (), Operator =>
+        hub.mark(&connector, &tools, &marks).await?;
+    /// Says what has drifted.
+    Review { connector: String } -> Vec<Drift>, Anyone => hub.review(&connector)?;
+    /// Accepts what was reviewed.
+    Accept { connector: String, pins: Vec<Pin> } -> (), Operator => hub.accept(&connector, &pins).await?;
+
+    /// Lists the audiences.
+    Audiences {} -> Vec<Audience>, Anyone => hub.audiences();
+    /// Decides each of a connector's tools for a caller.
+    Tools { connector: String, identity: Identity } -> Vec<ToolInfo>, Anyone => hub.tools(&identity, &connector)?;
+    /// Decides one call, and runs nothing.
+    Explain { connector: String, tool: String, identity: Identity, scenario: Scenario } -> ToolInfo, Anyone =>
+        hub.explain_call(&identity, &connector, &tool, &scenario)?;
+    /// Lists a connector's grants.
+    Grants { connector: String } -> Vec<GrantInfo>, Anyone => hub.grant_infos(&connector)?;
+    /// Edits grants.
+    EditGrants { connector: String, subjects: Vec<Subject>, steps: Vec<GrantEdit> } -> Vec<Grant>,
+        Access::to_edit(hub, &connector, &subjects, &steps) => hub.edit_grants(&connector, &subjects, &steps).await?;
+    /// Delegates part of what one agent has to another.
+    Delegate { connector: String, parent: Identity, child: AgentName, steps: Vec<GrantEdit> } -> Grant, Operator => {
+        hub.check(&Identity::Registered(child.clone()))?;
+        hub.delegate(&connector, &parent, &child, &steps).await?
+    };
+    /// Removes a grant.
+    RemoveGrant { connector: String, subject: Subject } -> (), Operator => hub.remove_grant(&connector, &subject).await?;
+    /// Calls a tool. Closing the connection cancels it.
+    Call { connector: String, tool: String, arguments: Json, identity: Identity } -> Called, Access::to_act_as(&identity) =>
+        call::call(hub, Call { connector, tool, arguments, identity }, progress).await?;
+
+    /// Lists the approvals and proposals.
+    Questions {} -> Vec<Arc<Question>>, Anyone => hub.questions();
+    /// Answers one.
+    Settle { id: String, answer: Answer } -> Arc<Question>, Access::to_give(answer) => hub.answer(&id, answer).await?;
+    /// Lists the standing rules.
+    StandingRules {} -> Vec<(ConnectorName, Standing)>, Anyone => hub.standing_rules();
+    /// Removes one.
+    RemoveStandingRule { id: String } -> (), Operator => hub.remove_standing_rule(&id).await?;
+    /// Lists the open runs.
+    Runs {} -> Vec<RunInfo>, Anyone => hub.runs();
+    /// Resets one.
+    ResetRun { id: String } -> (), Operator => hub.reset_run(&id)?;
+
+    /// Registers an agent, and gives its token.
+    AddAgent { agent: Agent } -> Secret, Operator => Secret(hub.add_agent(agent).await?);
+    /// Lists the agents.
+    Agents {} -> Vec<Agent>, Anyone => hub.agents();
+    /// Replaces an agent's audience, its teams, or both.
+    EditAgent { name: AgentName, audience: Option<Audience>, teams: Option<BTreeSet<TeamName>> } -> Agent, Operator =>
+        hub.edit_agent(&name, |agent| {
+            agent.audience = audience.unwrap_or_else(|| agent.audience.clone());
+            agent.teams = teams.unwrap_or_else(|| agent.teams.clone());
+        }).await?;
+    /// Gives an agent a new token.
+    RotateToken { name: AgentName } -> Secret, Operator => Secret(hub.rotate_token(&name).await?);
+    /// Removes an agent.
+    RemoveAgent { name: AgentName } -> (), Operator => hub.remove_agent(&name).await?;
+
+    /// Lists the names of a connector's secrets.
+    SecretNames { connector: String } -> Vec<String>, Anyone => hub.secret_names(&connector).await?;
+    /// Sets a secret.
+    SetSecret { connector: String, name: String, value: Secret } -> (), Operator => hub.set_secret(&connector, &name, &value.0).await?;
+    /// Removes a secret.
+    RemoveSecret { connector: String, name: String } -> (), Operator => hub.remove_secret(&connector, &name).await?;
+    /// Says where the master key is.
+    KeySource {} -> String, Anyone => hub.key_source();
+    /// Seals every secret under a new master key, and counts them.
+    RotateKey { key: Option<Secret> } -> usize, Operator =>
+        hub.rotate_key(key.map(|key| key.0.expose_secret().parse()).transpose()?).await?;
+
+    /// Says whether there is a passphrase.
+    IsLocked {} -> bool, Anyone => hub.is_locked();
+    /// Sets the passphrase.
+    Lock { passphrase: Secret } -> (), Operator => hub.lock(&passphrase.0).await?;
+    /// Removes the passphrase.
+    Unlock {} -> (), Operator => hub.unlock().await?;
+
+    /// Reads the audit log of the hub's default tenant.
+    ReadAudit { filter: Filter, start: Start, limit: usize } -> Page, Anyone => {
+        let filter = Filter { tenant: Some(hub.id().to_owned()), ..filter };
+        with_audit_log(hub, move |log| log.read(&filter, start, limit)).await?
+    };
+    /// Verifies the audit log.
+    VerifyAudit {} -> Verification, Anyone => with_audit_log(hub, AuditFile::verify).await?;
+
+    /// Gives this connection the operator's rights.
+    Authorize { passphrase: Secret } -> ();
+    /// Has calls wait for approval until the connection closes. Each new question is news of progress.
+    Attend {} -> ();
+    /// Prepares a run for [`ControlClient::serve`](crate::ControlClient::serve).
+    Serve { identity: Identity, only: Option<String> } -> ();
+    /// Keeps a daemon from exiting when it is idle.
+    Stay {} -> ();
+    /// Stops the daemon, which closes the connection once it has let go of the state.
+    Stop {} -> ();
+}
+
+async fn with_audit_log<T: Send + 'static>(
+    hub: &Hub,
+    read: impl FnOnce(&AuditFile) -> io::Result<T> + Send + 'static,
+) -> Result<T, Fault> {
+    let log =
+        hub.audit_log().ok_or_else(|| Fault::new("this hub's host keeps the audit log itself"))?;
+    let read =
+        tokio::task::spawn_blocking(move || read(&log)).await.map_err(io::Error::other).flatten();
+    read.map_err(|error| Fault::new(format!("cannot read the audit log: {error}")))
+}
