@@ -40,6 +40,7 @@ mod json;
 pub mod limits;
 mod lines;
 mod message;
+mod outbox;
 mod protocol;
 mod result;
 mod server;

@@ -3,6 +3,13 @@
 /// The bytes in one message, unless [`Lines::max_message`](crate::Lines::max_message) sets another.
 pub const MESSAGE_BYTES: usize = 64 << 20;
 
+/// The bytes that a client may leave unread before no more of its requests are read.
+pub const BEHIND_BYTES: usize = 16 << 20;
+
+/// The bytes that a peer may leave unread, or twice the largest message if that is more. Past it, a
+/// client is disconnected, and a server is sent no more requests.
+pub const UNREAD_BYTES: usize = 128 << 20;
+
 /// The members of an object that is taken apart: `params`, `result`, `_meta` or a tool.
 pub const MEMBERS: usize = 256;
 

@@ -5,12 +5,8 @@ use std::io;
 use async_trait::async_trait;
 use bytes::Bytes;
 use futures::stream::BoxStream;
-use tokio::sync::mpsc;
 
 use crate::Frame;
-
-/// The most messages that one write takes.
-const BATCH: usize = 128;
 
 /// Carries whole JSON-RPC messages both ways. [`Lines`](crate::Lines) is the one for stdio.
 pub trait Transport: Send {
@@ -57,17 +53,4 @@ fn size(bytes: usize) -> String {
     } else {
         format!("{bytes} bytes")
     }
-}
-
-/// Sends what is queued until the queue closes. Messages that are ready together share a write.
-pub(crate) async fn drain(
-    mut queue: mpsc::Receiver<Frame>,
-    mut outgoing: Box<dyn Outgoing>,
-) -> io::Result<()> {
-    let mut batch = Vec::new();
-    while queue.recv_many(&mut batch, BATCH).await > 0 {
-        outgoing.send(&batch).await?;
-        batch.clear();
-    }
-    Ok(())
 }

@@ -6,12 +6,16 @@ use std::time::Duration;
 
 use ferrule_grants::Permit;
 use ferrule_wire::{Client, ClientError, Closed, ToolCall, ToolResult};
+use tokio::sync::Notify;
 
 use super::Failure;
 use super::output::Recorder;
 
 /// How long a failed call waits to learn how its process ended.
 const POST_MORTEM: Duration = Duration::from_millis(500);
+
+/// The longest that a suspect server gets to answer a ping.
+const PING: Duration = Duration::from_secs(15);
 
 /// The client is private to the supervisor, so a [`Permit`] is the only way to a tool.
 pub(crate) struct Session {
@@ -20,6 +24,8 @@ pub(crate) struct Session {
     pub(super) recorder: Arc<Recorder>,
     /// Set by each call, and cleared by the check for idleness.
     pub(super) used: AtomicBool,
+    /// A call has timed out, so the server may have hung.
+    pub(super) suspect: Notify,
 }
 
 impl Session {
@@ -30,7 +36,20 @@ impl Session {
     ) -> Result<ToolResult, ClientError> {
         let result = self.client.call_tool(permit.name(), call).await;
         self.used.store(true, Ordering::Relaxed);
+        if matches!(result, Err(ClientError::Silent(_) | ClientError::Overdue(_))) {
+            self.suspect.notify_one();
+        }
         result
+    }
+
+    /// Returns if a call times out and the server then ignores a ping too.
+    pub(super) async fn until_hung(&self, call_idle: Duration) {
+        loop {
+            self.suspect.notified().await;
+            if !self.client.is_alive(call_idle.min(PING)).await {
+                return;
+            }
+        }
     }
 
     /// Why a call failed, with the exit status and last words of a process that is gone.

@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering;
 
 use ferrule_catalog::{ConnectorName, Definition, Secrets};
 use ferrule_wire::{Client, ClientError, ClientOptions, Closed, Era};
-use tokio::sync::watch;
+use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 use tokio_util::sync::CancellationToken;
 
@@ -159,7 +159,13 @@ impl Worker {
             let client = timeout(limit, start).await.map_err(too_slow)??;
             let (pid, recorder) = (launched.pid(), recorder.clone());
             self.watch(
-                Arc::new(Session { client, pid, recorder, used: true.into() }),
+                Arc::new(Session {
+                    client,
+                    pid,
+                    recorder,
+                    used: true.into(),
+                    suspect: Notify::new(),
+                }),
                 &setup.definition,
             )
             .await
@@ -220,7 +226,9 @@ impl Worker {
     async fn watch(&self, session: Arc<Session>, definition: &Definition) -> Result<(), Problem> {
         self.phase.send_replace(Phase::Running(session.clone()));
         tokio::select! {
+            biased;
             closed = session.client.closed() => Err(ClientError::Lost(closed).into()),
+            () = session.until_hung(definition.timeouts.call_idle) => Err(Failure::new("it stopped answering").into()),
             never = self.follow_changes(&session.client) => match never {},
             () = self.until_idle(&session, definition) => Ok(()),
         }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use futures::StreamExt;
-use tokio::sync::{Notify, mpsc};
+use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -13,12 +13,15 @@ use super::pending::{Pending, Reply};
 use super::{ClientError, Closed, OnNoise};
 use crate::call::OnProgress;
 use crate::message::Message;
+use crate::outbox::{Full, Outbox};
 use crate::protocol::{META, PING, PROGRESS, PROGRESS_TOKEN, TOOLS_CHANGED};
-use crate::transport::drain;
-use crate::{Frame, Incoming, Object, RpcError, Transport, limits};
+use crate::{Frame, Incoming, Object, RpcError, Transport};
 
 /// How long answers are still read after the server has stopped reading.
 const LAST_ANSWERS: Duration = Duration::from_secs(1);
+
+/// The places in a line of noise at which a reply is looked for.
+const REPLY_STARTS: usize = 4;
 
 pub(super) struct Connection {
     shared: Arc<Shared>,
@@ -28,8 +31,7 @@ pub(super) struct Connection {
 
 struct Shared {
     pending: Pending,
-    /// Never waited on: a reader that waited for the writer would deadlock with a busy server.
-    outbox: mpsc::Sender<Frame>,
+    outbox: Outbox,
     tools_changed: Notify,
     ended: CancellationToken,
     on_noise: OnNoise,
@@ -38,15 +40,14 @@ struct Shared {
 impl Connection {
     pub(super) fn open(transport: Box<dyn Transport>, on_noise: OnNoise) -> Self {
         let (incoming, outgoing) = transport.split();
-        // Room for each request and its cancellation.
-        let (outbox, queue) = mpsc::channel(2 * limits::CALLS_PER_SERVER);
+        let max_message = outgoing.max_message();
+        let outbox = Outbox::new(max_message);
         let (pending, tools_changed, ended) = Default::default();
         let shared = Arc::new(Shared { pending, outbox, tools_changed, ended, on_noise });
-        let max_message = outgoing.max_message();
         let driver = shared.clone();
         let task = tokio::spawn(async move {
             let write = async {
-                let _broken = drain(queue, outgoing).await;
+                let _broken = driver.outbox.drain(outgoing).await;
                 tokio::time::sleep(LAST_ANSWERS).await;
             };
             let cause = tokio::select! {
@@ -88,10 +89,7 @@ impl Connection {
     }
 
     pub(super) fn send(&self, frame: Frame) -> Result<(), ClientError> {
-        self.shared.outbox.try_send(frame).map_err(|error| match error {
-            mpsc::error::TrySendError::Full(_) => ClientError::Busy,
-            mpsc::error::TrySendError::Closed(_) => ClientError::Closed(Closed::ByServer),
-        })
+        self.shared.outbox.push(frame).map_err(|Full| ClientError::Busy)
     }
 
     pub(super) async fn tools_changed(&self) {
@@ -128,7 +126,7 @@ impl Shared {
 
     fn receive(&self, line: &Bytes) {
         let answer = |id, outcome: Result<&Object, &RpcError>| {
-            let _not_reading = self.outbox.try_send(Frame::reply(&id, outcome));
+            let _not_reading = self.outbox.push(Frame::reply(&id, outcome));
         };
         match Message::read(line) {
             Message::Response { id, outcome } => {
@@ -153,8 +151,20 @@ impl Shared {
                 }
                 _ => {}
             },
-            Message::Complaint | Message::Noise(_) => (self.on_noise)(line),
+            Message::Complaint => (self.on_noise)(line),
+            Message::Noise(_) => self.sift(line),
         }
+    }
+
+    /// A server that prints without a line break puts that text in front of its next reply.
+    fn sift(&self, line: &Bytes) {
+        for start in memchr::memmem::find_iter(line, br#"{""#).take(REPLY_STARTS) {
+            if let Message::Response { id, outcome } = Message::read(&line.slice(start..)) {
+                (self.on_noise)(&line.slice(..start));
+                return self.pending.finish(&id, outcome.map_err(ClientError::Rpc));
+            }
+        }
+        (self.on_noise)(line);
     }
 
     fn close(&self, cause: Closed) {

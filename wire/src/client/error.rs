@@ -31,7 +31,7 @@ pub enum ClientError {
     #[error("{0}")]
     Closed(Closed),
     /// The request was not sent: too many others wait.
-    #[error("{} requests already wait for the server", limits::CALLS_PER_SERVER)]
+    #[error("the server is behind: {} requests or {} MiB already wait for it", limits::CALLS_PER_SERVER, limits::UNREAD_BYTES >> 20)]
     Busy,
     /// The request was not sent: it is too large.
     #[error("{}", ReadError::TooLarge { limit: *.0 })]

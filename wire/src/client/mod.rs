@@ -15,8 +15,8 @@ pub use list::ToolList;
 
 use self::connection::Connection;
 use self::handshake::Agreement;
-use crate::protocol::{CALL_TOOL, META, PROGRESS_TOKEN};
-use crate::{Era, ToolCall, ToolResult, Transport};
+use crate::protocol::{CALL_TOOL, META, PING, PROGRESS_TOKEN};
+use crate::{Era, Object, ToolCall, ToolResult, Transport};
 
 type OnNoise = Arc<dyn Fn(&[u8]) + Send + Sync>;
 
@@ -89,6 +89,17 @@ impl Client {
         drop((params, meta));
         let result = reply.cancel_on_drop().within(self.options.call_idle, self.options.call_total);
         result.await.map(ToolResult::from)
+    }
+
+    /// Whether the server answers within `time`. Any answer counts, an error too.
+    pub async fn is_alive(&self, time: Duration) -> bool {
+        let Ok(ping) = self.connection.ask(PING, Object::default(), &self.agreement.meta) else {
+            return false;
+        };
+        matches!(
+            ping.within(time, time).await,
+            Ok(_) | Err(ClientError::Rpc(_) | ClientError::Malformed(_))
+        )
     }
 
     /// Waits until the server says that its tools changed. Notices that came since the last wait

@@ -5,13 +5,17 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 use parking_lot::Mutex;
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::oneshot;
 use tokio::time::{Instant, timeout_at};
 
 use super::{ClientError, Closed};
 use crate::call::OnProgress;
+use crate::outbox::Outbox;
 use crate::protocol::CANCELLED;
 use crate::{Frame, Json, Object, limits};
+
+/// Ids start high, so that a reply from another conversation, which a server logs, fits none.
+const FIRST_ID: u64 = 700_000;
 
 type Outcome = Result<Object, ClientError>;
 
@@ -38,7 +42,7 @@ impl Pending {
     /// Makes room for one more request.
     pub(super) fn add<'a>(
         &'a self,
-        outbox: &'a mpsc::Sender<Frame>,
+        outbox: &'a Outbox,
         on_progress: Option<OnProgress>,
     ) -> Result<Reply<'a>, ClientError> {
         let mut table = self.table.lock();
@@ -49,7 +53,7 @@ impl Pending {
             return Err(ClientError::Busy);
         }
         table.last_id += 1;
-        let (id, (reply, receiver)) = (table.last_id, oneshot::channel());
+        let (id, (reply, receiver)) = (FIRST_ID + table.last_id, oneshot::channel());
         table.waiting.insert(id, Waiter { reply, on_progress, last_progress: None });
         Ok(Reply { id, receiver, pending: self, outbox, cancel: false })
     }
@@ -96,7 +100,7 @@ pub(super) struct Reply<'a> {
     pub(super) id: u64,
     receiver: oneshot::Receiver<Outcome>,
     pending: &'a Pending,
-    outbox: &'a mpsc::Sender<Frame>,
+    outbox: &'a Outbox,
     cancel: bool,
 }
 
@@ -146,7 +150,7 @@ impl Drop for Reply<'_> {
         if unanswered && self.cancel {
             let params = Object::default().with("requestId", Json::model(&self.id));
             // A server whose queue is full is not reading, and would not see this either.
-            let _full = self.outbox.try_send(Frame::notification(CANCELLED, &params));
+            let _full = self.outbox.push(Frame::notification(CANCELLED, &params));
         }
     }
 }

@@ -5,18 +5,18 @@ mod session;
 
 use std::io;
 use std::pin::pin;
+use std::sync::Arc;
 
 use futures::future::Abortable;
 use futures::stream::{self, FuturesUnordered};
 use futures::{Stream, StreamExt};
-use tokio::sync::mpsc;
 
 use self::session::{Accepted, Action, Session};
 use crate::message::Message;
-use crate::transport::drain;
+use crate::outbox::{Full, Outbox};
 use crate::{
     Frame, Incoming, Json, ReadError, RpcError, ToolCall, ToolDefinition, ToolResult, Transport,
-    give_way, limits,
+    give_way,
 };
 
 /// After this many calls of a burst, they are passed on, so that the server works on them while the
@@ -50,20 +50,27 @@ pub trait Service: Send + Sync {
 /// Calls run at the same time, within the returned future: nothing is spawned.
 pub async fn serve(transport: impl Transport, service: impl Service) -> io::Result<()> {
     let (incoming, outgoing) = Box::new(transport).split();
-    let (outbox, queue) = mpsc::channel(limits::CALLS_PER_CLIENT);
-    tokio::try_join!(biased; answer(incoming, outbox, &service), drain(queue, outgoing)).map(|_| ())
+    let outbox = Arc::new(Outbox::new(outgoing.max_message()));
+    tokio::try_join!(biased; answer(incoming, &outbox, &service), outbox.drain(outgoing))
+        .map(|_| ())
 }
 
 async fn answer(
     mut incoming: Incoming,
-    outbox: mpsc::Sender<Frame>,
+    outbox: &Arc<Outbox>,
     service: &impl Service,
 ) -> io::Result<()> {
-    let mut session = Session::new(&outbox);
+    let send = |frame| {
+        outbox
+            .push(frame)
+            .map_err(|Full| io::Error::other("the client has stopped reading its replies"))
+    };
+    let mut session = Session::new(outbox.clone());
     let mut changes = pin!(service.tool_changes().fuse());
     let mut calls = FuturesUnordered::new();
     let mut reading = true;
     while reading || !calls.is_empty() {
+        let behind = outbox.is_behind();
         let action = tokio::select! {
             biased;
             Some(ended) = calls.next(), if !calls.is_empty() => match ended {
@@ -71,7 +78,8 @@ async fn answer(
                 Err(futures::future::Aborted) => Action::Nothing,
             },
             Some(()) = changes.next() => session.announce_change(),
-            line = incoming.next(), if reading => match line {
+            () = outbox.progressed(), if behind => Action::Nothing,
+            line = incoming.next(), if reading && !behind => match line {
                 Some(Ok(line)) => session.receive(Message::read(&line), service),
                 Some(Err(ReadError::Io(error))) => return Err(error),
                 Some(Err(too_large)) => {
@@ -84,16 +92,10 @@ async fn answer(
                 }
             },
         };
-        // Waiting for room stops the reading too, which is how a client that does not read is held
-        // back. The writer's own error is what reports a closed queue.
         match action {
-            Action::Nothing => tokio::task::coop::consume_budget().await,
-            Action::Send(frame) => drop(outbox.send(frame).await),
-            Action::SendAll(frames) => {
-                for frame in frames {
-                    drop(outbox.send(frame).await);
-                }
-            }
+            Action::Nothing => {}
+            Action::Send(frame) => send(frame)?,
+            Action::SendAll(frames) => frames.into_iter().try_for_each(send)?,
             Action::Call(accepted, abort) => {
                 calls.push(Abortable::new(call(accepted, service), abort));
                 if calls.len().is_multiple_of(BURST) {
@@ -101,7 +103,10 @@ async fn answer(
                 }
             }
         }
+        // Lines that are already buffered would otherwise let a flood hold the thread.
+        tokio::task::coop::consume_budget().await;
     }
+    outbox.close();
     Ok(())
 }
 

@@ -1,12 +1,14 @@
 //! What each of a client's messages leads to. No I/O happens here.
 
+use std::sync::Arc;
+
 use foldhash::HashMap;
 use futures::future::{AbortHandle, AbortRegistration};
 use rmcp::model::{SubscriptionFilter, SubscriptionsAcknowledgedNotificationParams};
-use tokio::sync::mpsc;
 
 use super::{Service, lifecycle};
 use crate::message::Message;
+use crate::outbox::Outbox;
 use crate::protocol::{
     ACKNOWLEDGED, CALL_TOOL, CANCELLED, DISCOVER, INITIALIZE, LIST_TOOLS, LISTEN, META, PING,
     PROGRESS, PROGRESS_TOKEN, SUBSCRIPTION_ID, TOOLS_CHANGED,
@@ -39,8 +41,8 @@ pub(super) struct Accepted {
 }
 
 pub(super) struct Session {
-    /// For progress. It is weak, so that a callback that someone keeps cannot hold the writer open.
-    outbox: mpsc::WeakSender<Frame>,
+    /// For progress.
+    outbox: Arc<Outbox>,
     initialized: bool,
     calls: HashMap<Json, AbortHandle>,
     /// The ids of the `subscriptions/listen` requests that asked for tool changes.
@@ -48,13 +50,8 @@ pub(super) struct Session {
 }
 
 impl Session {
-    pub(super) fn new(outbox: &mpsc::Sender<Frame>) -> Self {
-        Self {
-            outbox: outbox.downgrade(),
-            initialized: false,
-            calls: HashMap::default(),
-            subscriptions: Vec::new(),
-        }
+    pub(super) fn new(outbox: Arc<Outbox>) -> Self {
+        Self { outbox, initialized: false, calls: HashMap::default(), subscriptions: Vec::new() }
     }
 
     pub(super) fn receive(&mut self, message: Message, service: &impl Service) -> Action {
@@ -149,9 +146,9 @@ impl Session {
         if let Some(token) = token {
             let (outbox, handle) = (self.outbox.clone(), handle.clone());
             call = call.on_progress(move |params| {
-                if let Some(outbox) = outbox.upgrade().filter(|_| !handle.is_aborted()) {
-                    // Progress is advice: a client that is behind can do without some.
-                    let _behind = outbox.try_send(Frame::notification(
+                // Progress is advice: a client that is behind can do without some.
+                if !handle.is_aborted() && !outbox.is_behind() {
+                    let _full = outbox.push(Frame::notification(
                         PROGRESS,
                         &params.with(PROGRESS_TOKEN, token.clone()),
                     ));

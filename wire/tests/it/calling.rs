@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
 
-use crate::support::{Peer, SECOND, followed_call, start, text};
+use crate::support::{Peer, SECOND, followed_call, start, text, unstuck};
 
 const IDLE: Duration = Duration::from_secs(10);
 const TOTAL: Duration = Duration::from_secs(100);
@@ -230,4 +230,27 @@ async fn calls_past_the_limit_are_not_sent() {
     assert!(matches!(call().await, Err(ClientError::Busy)));
     waiting.pop();
     assert!(call().now_or_never().is_none());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_reply_behind_unfinished_noise_still_ends_its_call() {
+    let (mut server, client) = Peer::server().await;
+    let calling = tokio::spawn(async move { client.call_tool("echo", ToolCall::default()).await });
+    let id = server.expect("tools/call").await["id"].clone();
+    let reply = |id: &Value, word| json!({ "jsonrpc": "2.0", "id": id, "result": text(word) });
+    server.write(format!("upstream said {}", reply(&json!(2), "another's"))).await;
+    server.write(format!(r#"working {{"step": 1}}... {}"#, reply(&id, "mine"))).await;
+    assert_eq!(unstuck(calling).await.unwrap().unwrap().texts(), ["mine"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_server_that_does_not_read_is_sent_a_bounded_amount() {
+    let (_server, client) = Peer::server().await;
+    let call = ToolCall::new(json!({ "text": "x".repeat(8 << 20) }).into()).unwrap();
+    let mut queued = 0;
+    while tokio::time::timeout(SECOND, client.call_tool("echo", call.clone())).await.is_err() {
+        queued += 8 << 20;
+        assert!(queued <= ferrule_wire::limits::UNREAD_BYTES);
+    }
+    assert!(queued > 0 && !client.is_alive(SECOND).await);
 }

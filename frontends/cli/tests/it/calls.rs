@@ -1,6 +1,7 @@
-use ferrule_testkit::wait_until;
+use ferrule_testkit::{is_running, wait_until};
+use rustix::process::Signal;
 
-use crate::home::{Home, finish};
+use crate::home::{Home, finish, fixture, pid, signal};
 
 #[test]
 fn a_call_passes_its_arguments_and_result_unchanged() {
@@ -62,4 +63,14 @@ fn a_daemon_that_stops_under_a_call_leaves_its_outcome_unknown() {
     wait_until("the call has arrived", || home.reached("sleep") == 1);
     home.ok("daemon stop");
     assert!(finish(calling).stderr.contains("may or may not have taken effect"));
+}
+
+#[test]
+fn a_server_that_hangs_is_replaced_once_a_call_has_timed_out() {
+    let home = Home::new();
+    let hung = pid(&home.json(&format!("add fx --call-timeout 2 {}", fixture()))["pids"][0]);
+    signal(hung, Signal::STOP);
+    home.fails(1, "call fx pid", "no answer and no progress for 2s");
+    wait_until("it is gone", || !is_running(hung));
+    assert_ne!(home.ok("call fx pid").trim(), hung.to_string());
 }

@@ -125,3 +125,13 @@ fn files_work_in_place_of_pipes_and_calls_finish_after_the_input_ends() {
     let output = fs::read_to_string(output).unwrap();
     assert!(output.lines().count() == 2 && output.contains("slept"), "{output}");
 }
+
+#[test]
+fn a_client_that_never_reads_is_dropped_and_holds_up_no_other() {
+    let home = Home::with_fixture();
+    let mut deaf = home.serve("--audience personal --only fx");
+    let calls = (1..=20).map(|id| call(id, "blob", &json!({ "bytes": 8 << 20 })).to_string());
+    deaf.send(&calls.collect::<Vec<_>>().join("\n"));
+    assert_eq!(home.ok("call fx echo"), "{}\n");
+    wait_until("it is dropped", || deaf.child.try_wait().unwrap().is_some());
+}
