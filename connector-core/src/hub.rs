@@ -79,7 +79,9 @@ impl Hub {
     /// Seals every tenant's secrets under a new master key, and says how many there are. Without
     /// `new`, one is generated. After a crash, the vault opens whole under one key or the other.
     pub async fn rotate_key(&self, new: Option<MasterKey>) -> Result<usize, Error> {
-        let secrets = self.parts().vault.rotate_key(new).await?;
+        let sealed = self.parts().vault.rotate_key(new).await?;
+        // The audit log's key is in the vault too, and is no tenant's secret.
+        let secrets = sealed.saturating_sub(self.parts().audit.file.is_some().into());
         self.record_changes([Change::KeyRotated { secrets }])?;
         Ok(secrets)
     }

@@ -81,7 +81,10 @@ impl Broker<'_> {
             Enquiry::Pending(question) => {
                 let id = self.trail.record.approval.insert(question.id.clone()).clone();
                 match kind {
-                    QuestionKind::Proposal => Err(CallError::Proposed { id }),
+                    QuestionKind::Proposal => {
+                        tenant.show(question);
+                        Err(CallError::Proposed { id })
+                    }
                     QuestionKind::Approval if !tenant.is_attended() => {
                         Err(CallError::ApprovalRequired { id })
                     }
@@ -89,6 +92,7 @@ impl Broker<'_> {
                         Err(CallError::ApprovalTimedOut { id })
                     }
                     QuestionKind::Approval => {
+                        tenant.show(question);
                         waiting.pause(call, &id).await;
                         Ok(())
                     }
@@ -134,7 +138,8 @@ fn question(
     let canonical = Canonical::of(arguments)
         .map_err(|error| CallError::NotQueued(format!("its arguments are ambiguous: {error}")))?;
     let (agent, pinned, asked) = (caller.agent().cloned(), entry.pinned(tool), run.tenant().now());
-    let who = agent.as_ref().map(|agent| (&agent.name, &agent.audience));
+    // A registered agent keeps its identity when it is moved to another audience.
+    let who = (&run.shared.identity, caller.audience());
     let subject = Json::of(&(who, entry.name(), pinned))
         .map_err(|error| CallError::NotQueued(error.to_string()))?;
     Ok(Question {

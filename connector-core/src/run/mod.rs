@@ -224,7 +224,8 @@ impl Run {
             let rules = entry.grants.standing().map(|rule| rule.expires);
             entry.grants.iter().filter_map(|grant| grant.expires).chain(rules)
         });
-        let next = ends.filter(|end| *end > now).min()?;
+        let proposals = builtin::own(self, &snapshot).map(|proposal| proposal.expires);
+        let next = ends.chain(proposals).filter(|end| *end > now).min()?;
         Some(next.duration_since(now).unsigned_abs())
     }
 }

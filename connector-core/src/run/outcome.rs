@@ -104,6 +104,7 @@ impl CallError {
         match &mut self {
             Self::Server(error) => *error = guard.mask_error(error.clone()),
             Self::Unavailable { failure, .. } | Self::OutcomeUnknown { failure, .. } => {
+                failure.cause = guard.mask_text(&failure.cause);
                 failure.last_words = guard.mask_text(&failure.last_words);
             }
             _ => {}

@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use ferrule_grants::{Ceiling, Subject, Usage};
+use ferrule_grants::{Ceiling, Grants, Subject, Usage};
 use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 
@@ -35,9 +35,15 @@ impl Meter {
         self.unsaved.remove(subject);
     }
 
-    pub(crate) fn take_unsaved(&mut self) -> Vec<(Subject, Usage)> {
-        let unsaved = mem::take(&mut self.unsaved).into_iter();
-        unsaved.map(|subject| (subject.clone(), self.usage(&subject))).collect()
+    /// A charge that raced with the removal of its grant is forgotten: nothing would delete its row.
+    pub(crate) fn take_unsaved(&mut self, grants: &Grants) -> Vec<(Subject, Usage)> {
+        let (unsaved, orphaned): (Vec<_>, _) = mem::take(&mut self.unsaved)
+            .into_iter()
+            .partition(|subject| grants.get(subject).is_some());
+        for subject in &orphaned {
+            self.forget(subject);
+        }
+        unsaved.into_iter().map(|subject| (subject.clone(), self.usage(&subject))).collect()
     }
 
     pub(crate) fn mark_unsaved(&mut self, subjects: impl IntoIterator<Item = Subject>) {

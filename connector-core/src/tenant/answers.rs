@@ -134,8 +134,11 @@ impl Tenant {
             }
             // If that run has ended, the answer goes to the run that makes the call again.
             Answer::ForRun => {
-                question.collected =
-                    self.open_run(&question.run).map(|run| run.allow(&question)).is_ok();
+                if let Ok(run) = self.open_run(&question.run) {
+                    question.collected = true;
+                    let question = question.clone();
+                    edit.once_stored(move || run.allow(&question));
+                }
             }
             Answer::Once | Answer::Deny => {}
         }

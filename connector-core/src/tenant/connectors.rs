@@ -94,6 +94,7 @@ impl Tenant {
         };
         discovery.tools = discovery.tools.into_iter().filter_map(masked).collect();
         for malformed in &mut discovery.malformed {
+            malformed.name = malformed.name.as_deref().map(|name| guard.mask_text(name));
             malformed.reason = guard.mask_text(&malformed.reason);
         }
         let new = Inventory::new(connector, &discovery);

@@ -15,6 +15,7 @@ pub(crate) struct Edit {
     writes: Vec<Result<Write, Error>>,
     /// Updates to what snapshots share, which must wait until the change is stored.
     deferred: Vec<Update>,
+    effects: Vec<Box<dyn FnOnce() + Send>>,
     changes: Vec<Change>,
 }
 
@@ -29,6 +30,11 @@ impl Edit {
 
     pub(crate) fn audit(&mut self, change: Change) {
         self.changes.push(change);
+    }
+
+    /// Runs `effect` only if the change is stored, and before any call can see the change.
+    pub(crate) fn once_stored(&mut self, effect: impl FnOnce() + Send + 'static) {
+        self.effects.push(Box::new(effect));
     }
 
     /// A connector as it is so far. Later updates do not show in it.
@@ -62,8 +68,9 @@ impl Tenant {
         plan: impl FnOnce(&mut Edit) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let editing = self.0.editing.clone().lock_owned().await;
-        let (writes, deferred, changes) = Default::default();
-        let mut edit = Edit { state: Snapshot::clone(&self.snapshot()), writes, deferred, changes };
+        let (writes, deferred, effects, changes) = Default::default();
+        let state = Snapshot::clone(&self.snapshot());
+        let mut edit = Edit { state, writes, deferred, effects, changes };
         let value = plan(&mut edit)?;
         let tenant = self.clone();
         to_the_end(async move {
@@ -80,11 +87,13 @@ impl Tenant {
         let (tenant, connector, meter) = (self.clone(), entry.name().clone(), entry.meter.clone());
         to_the_end(async move {
             let _editing = tenant.0.editing.lock().await;
-            let unsaved = meter.lock().take_unsaved();
-            let is_current = |entry: &Arc<Entry>| Arc::ptr_eq(&entry.meter, &meter);
-            if unsaved.is_empty()
-                || !tenant.snapshot().connectors.get(&connector).is_some_and(is_current)
-            {
+            let snapshot = tenant.snapshot();
+            let is_current = |entry: &&Arc<Entry>| Arc::ptr_eq(&entry.meter, &meter);
+            let Some(entry) = snapshot.connectors.get(&connector).filter(is_current) else {
+                return Ok(());
+            };
+            let unsaved = meter.lock().take_unsaved(&entry.grants);
+            if unsaved.is_empty() {
                 return Ok(());
             }
             let records = unsaved
@@ -102,13 +111,16 @@ impl Tenant {
 
     async fn commit(
         &self,
-        Edit { mut state, writes, deferred, changes }: Edit,
+        Edit { mut state, writes, deferred, effects, changes }: Edit,
     ) -> Result<(), Error> {
         if !writes.is_empty() {
             let writes = writes.into_iter().collect::<Result<_, _>>()?;
             self.parts().store.commit(self.id(), writes).await.map_err(Error::Store)?;
             for update in deferred {
                 state.apply(update);
+            }
+            for effect in effects {
+                effect();
             }
             self.0.snapshot.store(state.into());
             self.0.swapped.send_replace(());

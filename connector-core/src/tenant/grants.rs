@@ -71,7 +71,7 @@ impl Tenant {
     /// Lets the agent `to` use what `from` may use, within the scope that `steps` describe.
     ///
     /// The two are intersected at each call, and the child spends the parent's ceiling. It replaces
-    /// only an earlier delegation by the same parent, so it cannot undo what the operator decided.
+    /// only an active delegation by the same parent, so it undoes no suspension or revocation.
     pub async fn delegate(
         &self,
         connector: &str,
@@ -200,11 +200,9 @@ fn put_grant(
 ) -> Result<Grant, Error> {
     let newly_pinned = drift::pin(&mut grant, before, entry);
     // The operator has just granted these as they are, so the operator's own calls need not wait.
-    if let Some(owner) = entry
-        .grants
-        .get(&Subject::Owner)
-        .filter(|_| grant.parent.is_none() && !newly_pinned.is_empty())
-    {
+    let vouches =
+        grant.parent.is_none() && grant.state != State::Revoked && !newly_pinned.is_empty();
+    if let Some(owner) = entry.grants.get(&Subject::Owner).filter(|_| vouches) {
         let launch = grant.pins.as_ref().is_some_and(|pins| pins.launch == entry.launch);
         drift::repin(edit, entry, owner, &newly_pinned, launch);
     }

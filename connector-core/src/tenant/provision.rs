@@ -36,8 +36,7 @@ impl Tenant {
         }
         // A removal that a crash cut short may have left a home or secrets under this name.
         self.parts().homes.remove(self.id(), &name).await?;
-        self.parts().vault.replace_all(&self.scope(&name), &secrets).await?;
-        self.guard_credentials(Some(&name)).await?;
+        self.replace_secrets(&name, &secrets).await?;
         self.edit(|edit| {
             let owner = Grant::to(Subject::Owner).on(name.as_str()).tools_matching(Pattern::any());
             let record = ConnectorRecord {
@@ -108,9 +107,8 @@ impl Tenant {
         // Also when only the audit record failed.
         if !self.snapshot().connectors.contains_key(name) {
             entry.supervisor.retire().await;
-            self.parts().vault.replace_all(&self.scope(name), &Secrets::new()).await?;
+            self.replace_secrets(name, &Secrets::new()).await?;
             self.parts().homes.remove(self.id(), name).await?;
-            self.guard_credentials(None).await?;
         }
         deleted
     }
@@ -139,19 +137,18 @@ impl Tenant {
         mut secrets: Secrets,
     ) -> Result<(), Error> {
         let name = old.name();
+        let old_secrets = self.secrets(name).await?;
         if let (Launch::Command(before), Launch::Command(after)) =
             (&old.definition.launch, &mut definition.launch)
         {
             after.env = before.env.clone().into_iter().chain(after.env.clone()).collect();
-            let kept = self
-                .secrets(name)
-                .await?
+            let kept = old_secrets
+                .clone()
                 .into_iter()
                 .filter(|(secret, _)| after.env.contains_key(secret.as_str()));
             secrets = kept.chain(secrets).collect();
         }
-        self.parts().vault.replace_all(&self.scope(name), &secrets).await?;
-        self.guard_credentials(None).await?;
+        self.replace_secrets(name, &secrets).await?;
         let stored = self.edit(|edit| {
             let before = edit.entry(name.as_str())?;
             definition.traits = definition.traits.or(before.definition.traits);
@@ -167,6 +164,10 @@ impl Tenant {
         });
         let stored = stored.await;
         old.supervisor.stop().await;
+        // The old command stays if the new one was not stored, and it needs its own secrets.
+        if !matches!(stored, Ok(()) | Err(Error::Audit(_))) {
+            self.replace_secrets(name, &old_secrets).await?;
+        }
         stored
     }
 }

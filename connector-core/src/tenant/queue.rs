@@ -55,7 +55,7 @@ impl Tenant {
         decided_in: &Arc<Snapshot>,
     ) -> Result<Enquiry, Error> {
         let now = new.asked;
-        let enquiry = self.edit(|edit| {
+        self.edit(|edit| {
             if !Arc::ptr_eq(decided_in, &self.snapshot()) {
                 return Ok(Enquiry::Stale);
             }
@@ -82,16 +82,12 @@ impl Tenant {
                 tool,
             });
             Ok(Enquiry::Pending(new))
-        });
-        let enquiry = enquiry.await?;
-        if let Enquiry::Pending(question) = &enquiry {
-            self.show(question.clone());
-        }
-        Ok(enquiry)
+        })
+        .await
     }
 
     /// Has the approver show `question`, unless it is doing so already.
-    fn show(&self, question: Arc<Question>) {
+    pub(crate) fn show(&self, question: Arc<Question>) {
         let Some(approver) = self.parts().approver.clone() else { return };
         let showing = self.0.desk.showing.clone();
         if !showing.lock().insert(question.id.clone()) {

@@ -81,8 +81,18 @@ impl Tenant {
         Ok(self.parts().vault.all(&self.scope(connector)).await?)
     }
 
+    /// The connector need not be stored yet.
+    pub(super) async fn replace_secrets(
+        &self,
+        connector: &ConnectorName,
+        secrets: &Secrets,
+    ) -> Result<(), Error> {
+        self.parts().vault.replace_all(&self.scope(connector), secrets).await?;
+        self.guard_credentials(Some(connector)).await
+    }
+
     /// What the vault binds a connector's secrets to. A connector's name has no slash.
-    pub(super) fn scope(&self, connector: &ConnectorName) -> String {
+    fn scope(&self, connector: &ConnectorName) -> String {
         format!("{connector}/{}", self.id())
     }
 
