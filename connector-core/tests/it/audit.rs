@@ -30,11 +30,15 @@ async fn each_call_is_recorded_with_its_true_reason_when_it_returns() {
         drop(call(&run, name, json!({"private": "words"})).await);
         let mut record = world.audited("call").pop().unwrap();
         let fields = record.as_object_mut().unwrap();
-        assert!(fields.remove("time").is_some() && fields.remove("micros").is_some());
+        for varying in ["time", "micros", "seq", "mac"] {
+            assert!(fields.remove(varying).is_some(), "{varying}");
+        }
+        assert_eq!(fields.remove("approval").is_some(), outcome == "approval-required");
         let expected = json!({
             "event": "call", "tenant": "", "run": run.id(), "call": number,
             "agent": "bot", "audience": "team", "connector": FIXTURE,
             "tool": tool, "reason": reason, "outcome": outcome,
+            "arguments": r#"{"private":"words"}"#,
         });
         assert_eq!(record, expected);
     }
@@ -58,6 +62,15 @@ async fn calls_that_are_cancelled_unsent_or_to_a_disabled_connector_are_recorded
     let [cancelled, unsent, disabled] = world.audited("call").try_into().unwrap();
     assert_eq!([&cancelled["outcome"], &unsent["outcome"]], ["cancelled", "not-sent"]);
     assert_eq!(disabled["reason"], "disabled");
+}
+
+#[tokio::test]
+async fn a_malformed_call_is_recorded() {
+    let world = World::with_fixture().await;
+
+    call(&world.run(Identity::Owner), "echo", json!([1])).await.unwrap_err();
+    let record = world.last_call();
+    assert_eq!([&record["reason"], &record["outcome"]], ["malformed", "denied"]);
 }
 
 #[tokio::test]

@@ -1,18 +1,16 @@
 //! Changes apply at once, and a run hears only of those to its own list.
 
 use std::pin::pin;
-use std::sync::Arc;
 use std::time::Duration;
 
 use ferrule_connector_core::wire::Era;
 use ferrule_connector_core::{Approval, Audience, CallError, Clock, Identity, limits};
 use ferrule_testkit::{eventually, promptly};
 use futures::{FutureExt, Stream, StreamExt};
-use jiff::Timestamp;
 use rmcp::model::{CallToolRequestParams, ServerNotification, SubscriptionFilter};
 use rmcp::service::NotificationContext;
 use rmcp::{ClientHandler, RoleClient};
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::sync::Notify;
 use tokio::time::Instant;
 
@@ -54,7 +52,10 @@ async fn a_storm_of_notices_is_coalesced_and_reaches_only_those_who_see_the_new_
 
     let began = Instant::now();
     text(&wide, "set_tools", json!({"tools": [tool("new")], "notices": 1000})).await;
-    promptly("the run is told", told.next()).await;
+    eventually("the tool is found", || !world.review(FIXTURE).unwrap().is_empty()).await;
+    assert!(!has_notice(&mut told), "it is held");
+    world.accept_all().await;
+    assert!(has_notice(&mut told));
     assert_eq!(text(&wide, "new", json!({})).await, "new");
     assert!(!has_notice(&mut told) && !has_notice(&mut untold));
 
@@ -71,13 +72,8 @@ async fn order_is_no_change_but_a_description_an_annotation_or_an_output_schema_
     let world = World::new().await;
     let run = share(&world, world.fixture_offering(&json!([tool("a"), tool("b")]))).await;
     let mut changes = pin!(run.tool_changes());
-    let restart_with = async |tools: Value| {
-        world.offer(&tools);
-        world.stop_fixture().await;
-        world.connect(FIXTURE).await.unwrap();
-    };
 
-    restart_with(json!([tool("b"), tool("a")])).await;
+    world.relist(json!([tool("b"), tool("a")])).await;
     assert!(!has_notice(&mut changes));
     assert_eq!(world.audited("tools-discovered").len(), 1);
 
@@ -88,23 +84,15 @@ async fn order_is_no_change_but_a_description_an_annotation_or_an_output_schema_
         ("outputSchema", json!({"type": "object"})),
     ] {
         edited[key] = value;
-        restart_with(json!([edited, tool("b")])).await;
+        world.relist(json!([edited, tool("b")])).await;
+        world.accept_all().await;
         assert!(has_notice(&mut changes), "{key}");
-    }
-}
-
-/// Follows tokio's clock, which a test can pause.
-struct TokioClock(Instant);
-
-impl Clock for TokioClock {
-    fn now(&self) -> Timestamp {
-        Timestamp::UNIX_EPOCH + self.0.elapsed()
     }
 }
 
 #[tokio::test]
 async fn a_run_is_told_when_its_grant_expires() {
-    let clock = Arc::new(TokioClock(Instant::now()));
+    let clock = TestClock::new();
     let world = World::with(|builder| builder.clock(clock.clone())).await;
     world.add(world.fixture(&[])).await.unwrap();
     let end = clock.now() + Duration::from_hours(1);

@@ -2,17 +2,13 @@
 
 use ferrule_connector_core::grants::Reason;
 use ferrule_connector_core::{
-    Agent, Approval, Audience, CallError, Cause, Error, GrantEdit, Hub, Identity, Level, Pattern,
-    Subject, Verdict,
+    Agent, Approval, Audience, CallError, Cause, Error, GrantEdit, Hub, Identity, Level, Subject,
+    Verdict,
 };
 use rmcp::model::CallToolRequestParams;
 use serde_json::json;
 
 use crate::support::*;
-
-fn allow(tool: &str) -> GrantEdit {
-    GrantEdit::Allow(Pattern::exact(tool))
-}
 
 #[tokio::test]
 async fn a_new_connector_serves_its_owner_and_no_agent() {
@@ -63,11 +59,10 @@ async fn a_call_that_needs_approval_says_so_with_its_id_and_does_not_run() {
     world.grant(auto(Audience::TEAM, &["echo"]).approval(Approval::Ask)).await.unwrap();
 
     for era in ERAS {
-        let run = world.run(Audience::TEAM);
-        let id = format!("{}-1", run.id());
-        let client = client((), run, era).await;
+        let client = client((), world.run(Audience::TEAM), era).await;
         let result = client.call_tool(CallToolRequestParams::new("mcp__fixture__echo")).await;
         let result = serde_json::to_value(result.unwrap()).unwrap();
+        let id = world.until_asked().await.id.clone();
         assert_eq!(result["isError"], true);
         assert_eq!(result["_meta"]["ferrule/approvalRequired"], id);
         assert_says(&result["content"], &format!("Approval required (id {id})"));
@@ -146,7 +141,10 @@ async fn granting_what_is_discovered_does_not_cover_what_comes_later() {
     let before = owner.tools();
 
     text(&owner, "set_tools", json!({"tools": [tool("new")]})).await;
-    ferrule_testkit::eventually("the tool is found", || owner.tools() != before).await;
+    ferrule_testkit::eventually("the tool is found", || !world.review(FIXTURE).unwrap().is_empty())
+        .await;
+    world.accept_all().await;
+    assert_ne!(owner.tools(), before);
     assert_eq!(world.run(Audience::TEAM).tools(), before);
 }
 

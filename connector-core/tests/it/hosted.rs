@@ -1,11 +1,15 @@
 //! An rmcp `ServerHandler` as a connector.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use ferrule_connector_core::wire::Era;
-use ferrule_connector_core::{Audience, CallError, Definition, Error, Handler, Subject};
+use ferrule_connector_core::{
+    Answer, Approval, Audience, CallError, Definition, Error, Handler, Subject,
+};
 use rmcp::tool_router;
 use serde_json::json;
+use tokio::time::Instant;
 
 use crate::support::*;
 
@@ -63,4 +67,29 @@ async fn a_handler_cannot_take_a_program_s_name() {
 
     let attached = world.attach(Definition::hosted(FIXTURE), Handler(Counter::default)).await;
     assert_like!(attached, Err(Error::ConnectorExists(_)));
+}
+
+/// Here, since a paused clock would run ahead of a process.
+#[tokio::test]
+async fn a_call_hears_progress_while_it_waits_for_a_person_and_gives_up_after_five_minutes() {
+    let (person, store) = (Person::saying(None), Arc::new(MemoryStore::default()));
+    let world = World::with(|hub| hub.approver(person.clone()).store(store.clone())).await;
+    world.attach(Definition::hosted(FIXTURE), Handler(Counter::default)).await.unwrap();
+    world.grant(team(Approval::Ask)).await.unwrap();
+    let (run, (waiting, notices)) = (world.run(bot()), followed(json!({})));
+
+    tokio::time::pause();
+    let began = Instant::now();
+    let ended = run.call_with("mcp__fixture__count", waiting).await;
+    assert_eq!(began.elapsed().as_secs(), 5 * 60);
+    tokio::time::resume();
+
+    let Err(CallError::ApprovalTimedOut { id }) = ended else { panic!("{ended:?}") };
+    let notices = notices();
+    assert!(notices.len() >= 10 && notices.is_sorted_by(|a, b| a.0 < b.0), "{notices:?}");
+    assert_says(&notices[0].1, &id);
+
+    world.answer(&id, Answer::Once).await.unwrap();
+    assert_eq!(text(&run, "count", json!({})).await, "1");
+    assert_eq!(person.shown().len(), 1);
 }

@@ -2,14 +2,25 @@
 //! The hub, through its public interface, with real processes behind it.
 
 mod agents;
+mod approvals;
 mod audit;
 mod calls;
+mod ceilings;
 mod changes;
+mod data_flow;
+mod delegation;
+mod drift;
+mod events;
 mod grants;
 #[cfg(feature = "handler")]
 mod hosted;
+mod leaks;
 mod naming;
+mod passphrase;
 mod peers;
+mod proposals;
+mod removal;
+mod restrictions;
 mod secrets;
 mod sharing;
 mod starting;
@@ -17,3 +28,4 @@ mod stopping;
 mod storage;
 mod support;
 mod tenants;
+mod waiting;

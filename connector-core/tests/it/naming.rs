@@ -40,8 +40,8 @@ async fn a_plain_name_wins_a_contested_alias_in_any_order_and_the_loser_s_grant_
         world.grant(auto(Audience::TEAM, &[dotted])).await.unwrap();
         assert_eq!(names(&world.run(Audience::TEAM)), [format!("mcp__fixture__{plain}")]);
 
-        world.offer(&Value::from(order.map(tool)));
-        world.stop_fixture().await;
+        world.relist(Value::from(order.map(tool))).await;
+        world.accept_all().await;
         assert_eq!(text(&world.run(Identity::Owner), plain, json!({})).await, plain);
         assert_says(&withheld(&world).concat(), "a.b: its alias");
         assert!(world.run(Audience::TEAM).tools().is_empty());

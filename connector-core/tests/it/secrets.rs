@@ -1,6 +1,7 @@
 //! A secret reaches its connector, and nothing else.
 
 use std::fs::{self, File};
+use std::sync::Arc;
 
 use ferrule_connector_core::vault::ExposeSecret;
 use ferrule_connector_core::{Agent, Audience, Error, Identity};
@@ -32,8 +33,9 @@ async fn no_secret_is_in_a_file_a_log_an_error_or_debug_output() {
     world.set_secret(FIXTURE, "LATER", &"hunter2-later".into()).await.unwrap();
     let token = world.add_agent(Agent::new("bot", Audience::TEAM)).await.unwrap();
 
-    for name in ["API_KEY", "HTTPS_PROXY", "LATER"] {
-        assert_says(&text(&run, "env", json!({"name": name, "log": true})).await, MARK);
+    // A result masks only credentials, and a log every stored value.
+    for (name, result) in [("API_KEY", "***"), ("HTTPS_PROXY", "***"), ("LATER", MARK)] {
+        assert_says(&text(&run, "env", json!({"name": name, "log": true})).await, result);
     }
     world.until_logged("LATER=***").await;
     let crash = refusal(&run, "crash").await;
@@ -91,6 +93,17 @@ async fn a_secret_that_cannot_be_passed_or_done_without_is_refused() {
     assert_clean("an error", &set("API_KEY=hunter2", "").await.unwrap_err().to_string());
     assert_like!(world.remove_secret(FIXTURE, "arg:2").await, Err(Error::SecretInUse { .. }));
     assert_like!(world.remove_secret(FIXTURE, "API_KEY").await, Err(Error::Unknown(_)));
+    assert_eq!(world.secret_names(FIXTURE).await.unwrap(), ["arg:2"]);
+}
+
+#[tokio::test]
+async fn a_new_command_that_cannot_be_stored_leaves_the_old_one_its_secrets() {
+    let store = Arc::new(MemoryStore::default());
+    let world = World::with(|builder| builder.store(store.clone())).await;
+    world.add(fixture(FIXTURE, &["--banner", "token=hunter2"])).await.unwrap();
+
+    store.set_full(true);
+    assert_like!(world.replace(fixture(FIXTURE, &[])).await, Err(Error::Store(_)));
     assert_eq!(world.secret_names(FIXTURE).await.unwrap(), ["arg:2"]);
 }
 

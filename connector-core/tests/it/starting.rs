@@ -56,6 +56,25 @@ async fn only_a_connector_that_never_connected_is_replaced_by_adding_it_again() 
 }
 
 #[tokio::test]
+async fn adding_it_again_keeps_its_grants_and_variables() {
+    let world = World::new().await;
+    world.add(world.fixture(&["--exit-with", "typo"]).env("REGION", "north")).await.unwrap_err();
+    world.grant(auto(Audience::TEAM, &["env"])).await.unwrap();
+
+    world.add(world.fixture(&[])).await.unwrap();
+    assert_eq!(variable(&world.run(Audience::TEAM), "REGION").await, "north");
+}
+
+#[tokio::test]
+async fn a_missing_working_folder_fails_the_start() {
+    let world = World::new().await;
+    let draft = world.fixture(&[]).added_from([("TZ", "UTC")], Some(&world.folder.path("gone")));
+
+    assert_says(&world.add(draft).await.unwrap_err(), &world.folder.arg("gone"));
+    assert!(world.started().is_empty());
+}
+
+#[tokio::test]
 async fn a_slow_start_can_be_watched() {
     let world = World::new().await;
     world.register(world.fixture(&[HANG, ["--stderr-bytes", "3"]].concat())).await.unwrap();

@@ -14,7 +14,7 @@ const IDS: [&str; 4] = ["alice", "Alice", "../alice", "alice\0"];
 async fn tenants_with_one_connector_name_share_no_secret_process_or_home() {
     let world = World::new().await;
     for id in IDS {
-        let draft = world.fixture(&[]).sharing(Sharing::All).env("API_KEY", format!("{id:?}"));
+        let draft = world.fixture(&[]).sharing(Sharing::All).env("ACCOUNT", format!("{id:?}"));
         world.tenant(id).add(draft).await.unwrap();
     }
 
@@ -22,7 +22,7 @@ async fn tenants_with_one_connector_name_share_no_secret_process_or_home() {
     let mut seen = Vec::new();
     for id in IDS {
         let run = world.tenant(id).run(Identity::Owner);
-        assert_eq!(variable(&run, "API_KEY").await, format!("{id:?}"));
+        assert_eq!(variable(&run, "ACCOUNT").await, format!("{id:?}"));
         let (pid, home) = (pid(&run).await, home(&run).await);
         assert!(seen.iter().all(|(other, its_home)| *other != pid && *its_home != home));
         seen.push((pid, home));
@@ -32,7 +32,7 @@ async fn tenants_with_one_connector_name_share_no_secret_process_or_home() {
     world.tenant(IDS[0]).remove(FIXTURE).await.unwrap();
     for (id, (pid, home)) in IDS.into_iter().zip(seen).skip(1) {
         assert!(is_running(pid) && home.exists());
-        assert_eq!(world.tenant(id).secret_names(FIXTURE).await.unwrap(), ["API_KEY"]);
+        assert_eq!(world.tenant(id).secret_names(FIXTURE).await.unwrap(), ["ACCOUNT"]);
     }
     world.shutdown().await;
     assert!(world.nothing_runs());

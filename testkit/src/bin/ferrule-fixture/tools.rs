@@ -20,7 +20,7 @@ const TOOLS: [(&str, &str); 8] = [
     ("env", "Returns the variable `name`, and with `log` also prints it to both outputs."),
     ("pid", "Returns the server's process id."),
     ("set_tools", "Replaces the extra tools with `tools`, and says so `notices` times."),
-    ("sleep", "Reports progress for `ms` milliseconds."),
+    ("sleep", "Reports progress for `ms` milliseconds, quoting the variable `name`."),
 ];
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(20);
@@ -59,7 +59,7 @@ pub(crate) fn call(server: &Server, id: &Value, params: &Params) -> Fallible<Str
         "env" => variable(&arguments()?)?,
         "pid" => process::id().to_string(),
         "set_tools" => set_tools(server, arguments()?)?,
-        "sleep" => sleep(server, id, params, Duration::from_millis(arguments()?.ms))?,
+        "sleep" => sleep(server, id, params, &arguments()?)?,
         extra => extra.to_owned(),
     };
     Ok(json!({"content": content(&text)}).to_string())
@@ -87,7 +87,8 @@ fn set_tools(server: &Server, Arguments { tools, notices, .. }: Arguments) -> io
     Ok("set".to_owned())
 }
 
-fn sleep(server: &Server, id: &Value, params: &Params, time: Duration) -> Fallible<String> {
+fn sleep(server: &Server, id: &Value, params: &Params, arguments: &Arguments) -> Fallible<String> {
+    let (time, message) = (Duration::from_millis(arguments.ms), variable(arguments)?);
     let (started, mut progress) = (Instant::now(), 0_u64);
     while let Some(left) = time.checked_sub(started.elapsed()) {
         if server.state().cancelled.remove(id) {
@@ -96,7 +97,8 @@ fn sleep(server: &Server, id: &Value, params: &Params, time: Duration) -> Fallib
         }
         progress += 1;
         if let Some(token) = params.meta.get("progressToken") {
-            rpc::notify("progress", &json!({"progressToken": token, "progress": progress}))?;
+            let notice = json!({"progressToken": token, "progress": progress, "message": message});
+            rpc::notify("progress", &notice)?;
         }
         thread::sleep(left.min(PROGRESS_INTERVAL));
     }

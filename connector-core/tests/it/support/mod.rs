@@ -1,5 +1,8 @@
 //! A hub in a temporary folder, and shorthand for using it.
 
+mod operator;
+mod parts;
+
 use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
@@ -19,6 +22,9 @@ use rmcp::service::{ClientLifecycleMode, ClientServiceExt, RunningService};
 use rmcp::{ClientHandler, RoleClient};
 use serde_json::{Value, json};
 use tempfile::TempDir;
+
+pub(crate) use self::operator::*;
+pub(crate) use self::parts::*;
 
 pub(crate) const FIXTURE: &str = "fixture";
 pub(crate) const ERAS: [Era; 2] = [Era::Legacy, Era::Modern];
