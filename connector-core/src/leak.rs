@@ -60,11 +60,11 @@ impl LeakGuard {
         Ok(Self(Some(Credentials { mask: Mask::new(owners.keys())?, owners, escapes })))
     }
 
-    pub(crate) fn find<'a>(&self, payloads: impl Iterator<Item = &'a Json>) -> Carried<'_> {
+    pub(crate) fn find(&self, payloads: impl Iterator<Item = Json>) -> Carried<'_> {
         let mut carried = Carried::default();
         if let Some(credentials) = &self.0 {
             for json in payloads {
-                credentials.rewrite(json, |value| {
+                credentials.rewrite(&json, |value| {
                     carried.0.extend(
                         credentials.owners.get(value).filter(|new| !carried.0.contains(new)),
                     );
@@ -84,10 +84,17 @@ impl LeakGuard {
     }
 
     pub(crate) fn mask_members(&self, mut object: Object) -> Object {
-        let masked =
-            object.iter().filter_map(|(key, value)| Some((key.to_owned(), self.mask(value)?)));
+        let Some(credentials) = &self.0 else { return object };
+        let masked = object.iter().filter_map(|(key, value)| match self.mask(value) {
+            None if !credentials.mask.is_match(key.as_bytes()) => None,
+            masked => Some((key.to_owned(), masked.unwrap_or_else(|| value.clone()))),
+        });
         for (key, value) in masked.collect::<Vec<_>>() {
-            object.set(key, value);
+            let masked_key = credentials.mask.apply(&key);
+            if masked_key != key {
+                object.remove(&key);
+            }
+            object.set(masked_key, value);
         }
         object
     }

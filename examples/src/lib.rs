@@ -44,3 +44,7 @@ impl Greeter {
         token.split_once(':').map_or("nobody", |(account, _password)| account).to_owned()
     }
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;

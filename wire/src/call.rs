@@ -48,9 +48,14 @@ impl ToolCall {
         self.params.get("arguments").unwrap_or(&NONE)
     }
 
-    /// Everything of the caller's that the server would be sent.
-    pub fn payloads(&self) -> impl Iterator<Item = &Json> {
-        self.params.iter().chain(self.meta.iter()).map(|(_, value)| value)
+    /// Everything of the caller's that the server would be sent, the keys that it chose included.
+    pub fn payloads(&self) -> impl Iterator<Item = Json> {
+        let members = self.params.iter().chain(self.meta.iter());
+        members
+            .flat_map(|(key, value)| {
+                [(key != "arguments").then(|| Json::string(key)), Some(value.clone())]
+            })
+            .flatten()
     }
 
     /// Has each progress notice pass through `map` on its way to the caller.

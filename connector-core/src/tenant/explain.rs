@@ -130,7 +130,8 @@ impl Tenant {
                 request.arguments = arguments.map_or(request.arguments, Json::as_bytes);
                 let decision = decide_grant(&entry.grants, &request);
                 let (verdict, guard) = (Verdict::from(&decision.outcome), self.leak_guard());
-                let leaks = guard.find(arguments.into_iter()).forbids(entry.name(), verdict);
+                let leaks =
+                    guard.find(arguments.cloned().into_iter()).forbids(entry.name(), verdict);
                 Explanation {
                     decision: if leaks { Verdict::Deny } else { verdict },
                     reason: if leaks {

@@ -65,7 +65,7 @@ fn bad_input_names_its_cause_and_stores_nothing() {
     assert!(!home.fails(2, "add fx sh --env sk-canary", "--env number 1").contains("canary"));
     assert!(!home.fails(2, "add fx API_KEY=canary sh", "--env API_KEY").contains("canary"));
     home.fails(1, "add fx no-such-program", "/usr/bin");
-    home.fails(1, "add fx 'sh -c true'", "`sh`");
+    home.fails(1, "add fx 'sh -c true'", "whole command line");
     assert_eq!(home.json("list"), json!([]));
 }
 

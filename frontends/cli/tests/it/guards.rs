@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::home::{Home, fixture, said};
+use crate::home::{Home, fixture, request, said};
 
 const TOKEN: &str = "not-a-real-token-0001";
 
@@ -49,6 +49,11 @@ fn credentials_stay_with_their_connector_and_settings_are_left_alone() {
     assert_eq!(
         home.ok(&format!(r#"call other echo '{{"note":"{TOKEN}"}}'"#)),
         "{\"note\":\"***\"}\n"
+    );
+    let as_key = request(1, "tools/call", &json!({ "name": "echo", "_meta": { TOKEN: 1 } }));
+    assert!(
+        said(&home.serve("--audience personal --only fx").ask(&as_key))
+            .contains("stored credential")
     );
     assert_eq!(home.reached("echo"), 0);
     assert!(!home.ok("audit --json").contains("real-token"));
