@@ -6,7 +6,6 @@ use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::Path;
 use std::process::Command;
-use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
@@ -28,6 +27,9 @@ pub(crate) struct Options {
     /// Run only these contestants.
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     only: Vec<Contestant>,
+    /// Give Ferrule's grant a call ceiling, and a rule that reads the whole payload.
+    #[arg(long)]
+    limits: bool,
     #[command(flatten)]
     plan: Plan,
 }
@@ -57,8 +59,8 @@ pub(crate) fn run(options: &Options) -> Result<Vec<Round>> {
         // Contestants take turns within a workload, so that a ratio's two sides are close in time.
         for workload in options.plan.workloads() {
             for &contestant in &contestants {
-                let figures = measure(contestant, workload, options.plan.duration, &yardstick)
-                    .with_context(|| {
+                let figures =
+                    measure(contestant, workload, options, &yardstick).with_context(|| {
                         format!("{contestant:?} failed under workload {workload:?}")
                     })?;
                 round.insert((workload, contestant), figures);
@@ -73,13 +75,13 @@ pub(crate) fn run(options: &Options) -> Result<Vec<Round>> {
 fn measure(
     contestant: Contestant,
     workload: Workload,
-    duration: Duration,
+    options: &Options,
     yardstick: &Path,
 ) -> Result<Figures> {
     let tools = if workload == Workload::List { LONG_LIST } else { USUAL_LIST };
     let server = [yardstick.into(), "serve".into(), "--tools".into(), tools.to_string().into()];
     let drive = |command| {
-        let session = drive::run(command, workload, duration)?;
+        let session = drive::run(command, workload, options.plan.duration)?;
         let listed = session.tool_count();
         ensure!(listed >= tools, "only {listed} of {tools} tools are listed");
         Ok(session)
@@ -97,7 +99,9 @@ fn measure(
             Ok(drive(command)?.finish())
         }
         Contestant::Ferrule => {
-            ferrule::measure(&yardstick.with_file_name("ferrule"), &server, drive)
+            let pointer = if workload == Workload::Structured { "/data/id" } else { "/text" };
+            let rule = options.limits.then(|| format!("echo {pointer} glob 0*"));
+            ferrule::measure(&yardstick.with_file_name("ferrule"), &server, rule.as_deref(), drive)
         }
     }
 }

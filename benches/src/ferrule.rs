@@ -15,14 +15,16 @@ const MASTER_KEY: &str = "000102030405060708090a0b0c0d0e0f101112131415161718191a
 /// A made-up credential, so that the leak guard has something to look for in every payload.
 const CREDENTIAL: &str = "API_KEY=q7Vd2LxN9cRt4KbZ8mWs1HyF6pJa3GuE5oTi0XnC";
 
-/// Puts `program` in front of `server`, and has `drive` measure the command that serves it.
+/// Puts `program` in front of `server`, and has `drive` measure the command that serves it. With a
+/// `rule`, the grant has that and a ceiling.
 pub(crate) fn measure(
     program: &Path,
     server: &[OsString],
+    rule: Option<&str>,
     drive: impl FnOnce(Command) -> Result<Session>,
 ) -> Result<Figures> {
     let ferrule = Ferrule { program, home: TempDir::new()?, working_folder: TempDir::new()? };
-    let outcome = ferrule.add(server).and_then(|()| {
+    let outcome = ferrule.add(server, rule).and_then(|()| {
         let logged_by_setup = ferrule.audit_bytes()?;
         Ok((logged_by_setup, ferrule.serve(drive)?))
     });
@@ -42,9 +44,14 @@ struct Ferrule<'a> {
 }
 
 impl Ferrule<'_> {
-    fn add(&self, server: &[OsString]) -> Result<()> {
+    fn add(&self, server: &[OsString], rule: Option<&str>) -> Result<()> {
         run(self.command("add echo --grant-all --env").args([CREDENTIAL, "--"]).args(server))?;
         run(&mut self.command("policy echo --audience personal --mode auto"))?;
+        if let Some(rule) = rule {
+            run(self
+                .command("grant add echo --audience personal --ceiling 100000000/1h --rule")
+                .arg(rule))?;
+        }
         Ok(())
     }
 

@@ -71,6 +71,26 @@ pub enum Error {
         /// The pattern that denies it.
         denial: Box<Pattern>,
     },
+    /// A team's grant would take the place of what its members have, and give them nothing.
+    #[error(
+        "{subject} has no grant on `{connector}`, and its first one must name tools: it takes the place of what its members have through their audiences"
+    )]
+    TeamNeedsTools {
+        /// The connector.
+        connector: ConnectorName,
+        /// The team.
+        subject: Subject,
+    },
+    /// No tool that the rule is for takes the argument that it reads.
+    #[error("the rule `{rule}` reads an argument that `{tool}` does not take; it takes: {}", parameters.join(", "))]
+    NoSuchArgument {
+        /// The rule.
+        rule: String,
+        /// One of the tools.
+        tool: String,
+        /// That tool's arguments.
+        parameters: Vec<String>,
+    },
     /// The delegation could never allow anything.
     #[error("cannot delegate: {0}")]
     Delegation(&'static str),

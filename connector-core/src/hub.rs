@@ -86,11 +86,11 @@ impl Hub {
         Ok(secrets)
     }
 
-    /// Stops every connector of every tenant for good, and waits until nothing is left running.
+    /// Stops every connector of every tenant for good, waits until nothing is left running, and stores
+    /// the exact count of each ceiling.
     pub async fn shutdown(&self) {
-        let snapshots: Vec<_> = self.tenants.lock().values().map(Tenant::snapshot).collect();
-        let entries = snapshots.iter().flat_map(|snapshot| snapshot.connectors.values());
-        join_all(entries.map(|entry| entry.supervisor.retire())).await;
+        let tenants: Vec<_> = self.tenants.lock().values().cloned().collect();
+        join_all(tenants.iter().map(Tenant::shut_down)).await;
         self.parts().homes.close().await;
     }
 

@@ -37,6 +37,7 @@ pub(crate) struct Tool {
     pub(crate) aliased: ToolDefinition,
     /// Of its canonical form.
     pub(crate) pin: Pin,
+    pub(crate) parameters: Option<Vec<String>>,
 }
 
 impl Inventory {
@@ -48,7 +49,12 @@ impl Inventory {
         let mut by_name = BTreeMap::<&str, Vec<Tool>>::new();
         for own in &discovery.tools {
             let aliased = own.renamed(&alias(connector, own.name()));
-            let tool = Tool { pin: Digest::of(&own.canonical()).into(), own: own.clone(), aliased };
+            let tool = Tool {
+                pin: Digest::of(&own.canonical()).into(),
+                parameters: own.parameters(),
+                own: own.clone(),
+                aliased,
+            };
             by_name.entry(own.name()).or_default().push(tool);
         }
         let mut tools = Vec::new();
@@ -106,11 +112,16 @@ pub(crate) fn connector_of(alias: &str) -> Option<&str> {
     Some(alias.strip_prefix(PREFIX)?.split_once(SEPARATOR)?.0)
 }
 
+/// What the alias of each of `connector`'s tools starts with.
+pub(crate) fn prefix_of(connector: &ConnectorName) -> String {
+    format!("{PREFIX}{connector}{SEPARATOR}")
+}
+
 /// A name that every model vendor accepts. One that had to change ends in a hash of the original,
 /// so it stays the same whatever other tools come and go.
 fn alias(connector: &ConnectorName, tool: &str) -> String {
     const HASH_DIGITS: usize = 6;
-    let alias = format!("{PREFIX}{connector}{SEPARATOR}{}", tool.replace(|c| !is_allowed(c), "_"));
+    let alias = prefix_of(connector) + &tool.replace(|c| !is_allowed(c), "_");
     if is_plain(connector, tool) {
         return alias;
     }

@@ -82,3 +82,6 @@ pub const RUN_IDLE: Duration = Duration::from_hours(8);
 
 /// The characters in a passphrase, at least.
 pub const SHORTEST_PASSPHRASE: usize = 8;
+
+/// How long a call may be in flight before it gets an audit record that says so.
+pub const UNRECORDED_CALL: Duration = Duration::from_millis(500);

@@ -11,6 +11,9 @@ pub(crate) fn is_under(path: &str, folder: &str) -> bool {
 /// Whether no server could find a `..` segment in `path`. None is resolved: past a symbolic link,
 /// it leads somewhere else than the text suggests.
 pub(crate) fn stays_put(path: &str) -> bool {
+    if !['.', '%', '\0'].into_iter().any(|character| path.contains(character)) {
+        return true;
+    }
     // A URL parser drops tabs and line breaks, decodes escapes, and ends the path at `?` or `#`.
     let plain = path.to_ascii_lowercase().replace(['\t', '\n', '\r'], "");
     let decoded = [("%2e", "."), ("%2f", "/"), ("%5c", "/"), ("%00", "\0")]

@@ -82,6 +82,8 @@ pub struct Target<'a> {
     pub red_line: bool,
     /// What a tool is now. It must equal what the grant pinned; two absences are equal too.
     pub pinned: Option<Pinned>,
+    /// The names of all the arguments that a tool takes, if it says. A rule on any other fails.
+    pub parameters: Option<&'a [String]>,
 }
 
 impl<'a> Target<'a> {
@@ -95,6 +97,7 @@ impl<'a> Target<'a> {
             reach_assumed: true,
             red_line: false,
             pinned: None,
+            parameters: None,
         }
     }
 

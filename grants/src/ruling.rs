@@ -158,7 +158,10 @@ fn block<'a>(grant: &'a Grant, request: &Request<'_, '_>) -> Option<Finding<'a>>
         return refused(Reason::LevelTooLow);
     }
     let mut rules = grant.rules.iter().filter(|rule| is_tool && rule.tools().matches(target.name));
-    if let Some(rule) = rules.find(|rule| !rule.holds(request.arguments)) {
+    // A server ignores an argument that it does not take, so a decoy could keep the rule.
+    let is_taken =
+        |rule: &ArgumentRule| target.parameters.is_none_or(|known| rule.reads_one_of(known));
+    if let Some(rule) = rules.find(|rule| !(is_taken(rule) && rule.holds(request.arguments))) {
         return Some(Finding {
             reason: Reason::ArgumentRule,
             grant: Some(grant),

@@ -70,6 +70,18 @@ impl ToolDefinition {
         self.members().field("description")
     }
 
+    /// The names of its arguments, unless its schema lists none or provides for others.
+    pub fn parameters(&self) -> Option<Vec<String>> {
+        let mut schema: JsonObject = self.members().field("inputSchema")?;
+        let open = ["additionalProperties", "patternProperties", "allOf", "anyOf", "oneOf", "$ref"];
+        let is_open =
+            open.iter().any(|keyword| schema.get(*keyword).is_some_and(|value| *value != false));
+        let Value::Object(properties) = schema.remove("properties").filter(|_| !is_open)? else {
+            return None;
+        };
+        Some(properties.into_iter().map(|(name, _)| name).collect())
+    }
+
     /// What the server says of it. Nothing makes that true.
     pub fn annotations(&self) -> Option<&ToolAnnotations> {
         self.0.annotations.as_ref()

@@ -121,30 +121,135 @@ pub enum Ending {
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each variant's name and fields say all there is")]
 pub enum Change {
-    ConnectorAdded { connector: ConnectorName, launch: Pin },
-    ConnectorReplaced { connector: ConnectorName, launch: Pin },
-    ConnectorEnabled { connector: ConnectorName },
-    ConnectorDisabled { connector: ConnectorName },
-    ConnectorRemoved { connector: ConnectorName },
-    ToolsDiscovered { connector: ConnectorName, tools: usize, withheld: usize },
-    Drifted { connector: ConnectorName, tools: Vec<String> },
-    DriftAccepted { connector: ConnectorName, tools: Vec<String>, launch: bool },
-    Marked { connector: ConnectorName, tools: Vec<String>, marks: Vec<Mark> },
-    GrantSet { connector: ConnectorName, grant: Box<Grant> },
-    GrantRemoved { connector: ConnectorName, subject: Subject },
-    Asked { id: String, kind: QuestionKind, connector: ConnectorName, tool: String },
-    Answered { id: String, connector: ConnectorName, tool: String, answer: Answer },
-    ProposalEnded { id: String, connector: ConnectorName, state: QuestionState },
-    StandingRuleRemoved { connector: ConnectorName, id: String },
-    RunReset { run: String },
+    ConnectorAdded {
+        connector: ConnectorName,
+        launch: Pin,
+    },
+    ConnectorReplaced {
+        connector: ConnectorName,
+        launch: Pin,
+    },
+    ConnectorEnabled {
+        connector: ConnectorName,
+    },
+    ConnectorDisabled {
+        connector: ConnectorName,
+    },
+    ConnectorRemoved {
+        connector: ConnectorName,
+    },
+    ToolsDiscovered {
+        connector: ConnectorName,
+        tools: usize,
+        withheld: usize,
+    },
+    Drifted {
+        connector: ConnectorName,
+        tools: Vec<String>,
+    },
+    DriftAccepted {
+        connector: ConnectorName,
+        tools: Vec<String>,
+        launch: bool,
+    },
+    Marked {
+        connector: ConnectorName,
+        tools: Vec<String>,
+        marks: Vec<Mark>,
+    },
+    GrantSet {
+        connector: ConnectorName,
+        grant: Box<Grant>,
+    },
+    GrantRemoved {
+        connector: ConnectorName,
+        subject: Subject,
+    },
+    UnderWay {
+        run: Arc<str>,
+        call: u64,
+        agent: Option<AgentName>,
+        audience: Option<Audience>,
+        connector: Option<ConnectorName>,
+        tool: String,
+        arguments: String,
+    },
+    Asked {
+        id: String,
+        kind: QuestionKind,
+        connector: ConnectorName,
+        tool: String,
+    },
+    Answered {
+        id: String,
+        connector: ConnectorName,
+        tool: String,
+        answer: Answer,
+    },
+    ProposalEnded {
+        id: String,
+        connector: ConnectorName,
+        state: QuestionState,
+    },
+    StandingRuleRemoved {
+        connector: ConnectorName,
+        id: String,
+    },
+    RunReset {
+        run: String,
+    },
     AgentAdded(Agent),
     AgentEdited(Agent),
-    AgentTokenRotated { name: AgentName },
-    AgentRemoved { name: AgentName },
-    SecretSet { connector: ConnectorName, name: String },
-    SecretRemoved { connector: ConnectorName, name: String },
-    KeyRotated { secrets: usize },
+    AgentTokenRotated {
+        name: AgentName,
+    },
+    AgentRemoved {
+        name: AgentName,
+    },
+    SecretSet {
+        connector: ConnectorName,
+        name: String,
+    },
+    SecretRemoved {
+        connector: ConnectorName,
+        name: String,
+    },
+    KeyRotated {
+        secrets: usize,
+    },
     Locked,
     Unlocked,
     PassphraseRefused,
 }
+
+/// Each value of a record's `event`: `call`, then the variants of [`Change`].
+pub const EVENTS: &[&str] = &[
+    "call",
+    "connector-added",
+    "connector-replaced",
+    "connector-enabled",
+    "connector-disabled",
+    "connector-removed",
+    "tools-discovered",
+    "drifted",
+    "drift-accepted",
+    "marked",
+    "grant-set",
+    "grant-removed",
+    "under-way",
+    "asked",
+    "answered",
+    "proposal-ended",
+    "standing-rule-removed",
+    "run-reset",
+    "agent-added",
+    "agent-edited",
+    "agent-token-rotated",
+    "agent-removed",
+    "secret-set",
+    "secret-removed",
+    "key-rotated",
+    "locked",
+    "unlocked",
+    "passphrase-refused",
+];

@@ -1,5 +1,6 @@
 //! The one path of every call: route, decide, perhaps ask, dispatch, mask, record.
 
+use std::pin::pin;
 use std::sync::Arc;
 
 use ferrule_catalog::ConnectorName;
@@ -7,6 +8,7 @@ use ferrule_grants::{
     Audience, Caller, Outcome, Permit, Pinned, Reason, Subject, Usage, decide_grant,
 };
 use ferrule_wire::{ClientError, ToolCall, ToolResult};
+use tokio::time::timeout;
 
 use super::asking::Waiting;
 use super::trail::Trail;
@@ -207,14 +209,14 @@ impl Broker<'_> {
             return Err(CallError::Unrecorded { ran: false });
         }
         let Some(session) = session else { return Ok(Step::Start) };
-        let paid = self.paid.len();
+        let mut stored = true;
         for (subject, ceiling) in permit.charges() {
             if !self.paid.contains(subject) {
-                meter.charge(subject, ceiling, now);
+                stored &= meter.charge(subject, ceiling, now);
                 self.paid.push(subject.clone());
             }
         }
-        if self.paid.len() > paid {
+        if !stored {
             return Ok(Step::SaveCharges);
         }
         memory.exposure.absorb(entry.name().as_str(), &target);
@@ -229,7 +231,14 @@ impl Broker<'_> {
         call: ToolCall,
     ) -> Result<ToolResult, CallError> {
         self.trail.sent = true;
-        match session.dispatch(permit, call).await {
+        let mut answer = pin!(session.dispatch(permit, call));
+        let answer = if let Ok(prompt) = timeout(limits::UNRECORDED_CALL, &mut answer).await {
+            prompt
+        } else {
+            self.trail.under_way();
+            answer.await
+        };
+        match answer {
             Ok(result) => Ok(result),
             Err(ClientError::Rpc(error)) => Err(CallError::Server(error)),
             Err(error) => {

@@ -7,7 +7,7 @@ use std::time::Instant;
 use ferrule_wire::{ToolResult, give_way};
 
 use super::{CallError, Cause, Identity, Run};
-use crate::audit::{Call, Ending, Event};
+use crate::audit::{Call, Change, Ending, Event};
 
 /// Dropped before its end, it records that the caller stopped waiting.
 pub(super) struct Trail<'a> {
@@ -58,6 +58,21 @@ impl<'a> Trail<'a> {
         self.stage = Stage::Flushed;
         self.run.tenant().parts().audit.flush().map_err(unrecorded)?;
         result
+    }
+
+    /// Records that a slow call has been sent, in case the process does not live to see its end.
+    pub(super) fn under_way(&self) {
+        let Call { run, call, agent, audience, connector, tool, arguments, .. } =
+            self.record.clone();
+        let _noted = self.run.tenant().record_changes([Change::UnderWay {
+            run,
+            call,
+            agent,
+            audience,
+            connector,
+            tool,
+            arguments,
+        }]);
     }
 
     /// Records a call that was too malformed to be decided.

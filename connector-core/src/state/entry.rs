@@ -161,6 +161,7 @@ impl Entry {
         };
         let mut target = Target::tool(name, level);
         target.pinned = Some(self.pinned(tool));
+        target.parameters = tool.parameters.as_deref();
         target.red_line = stated.red_line == Some(true);
         stated.reach.map_or(
             target,

@@ -12,7 +12,9 @@ use super::edit::{Edit, to_the_end};
 use crate::audit::Change;
 use crate::clock::after;
 use crate::state::{Entry, Key, Record};
-use crate::{Answer, CallError, Error, Question, QuestionKind, QuestionState, Unknown, limits};
+use crate::{
+    Answer, CallError, Cause, Error, Question, QuestionKind, QuestionState, Unknown, limits,
+};
 
 impl Tenant {
     /// The approvals and proposals that have not expired, answered or not, oldest first.
@@ -41,7 +43,7 @@ impl Tenant {
     /// [`Error::Answered`].
     ///
     /// The call is decided again after a yes. An approved proposal has run by the time this returns,
-    /// unless its connector could not be reached, which leaves it pending.
+    /// unless something that passes, such as a suspension, stood in its way, which leaves it pending.
     pub async fn answer(&self, id: &str, answer: Answer) -> Result<Arc<Question>, Error> {
         let (tenant, id) = (self.clone(), id.to_owned());
         to_the_end(async move {
@@ -159,6 +161,7 @@ impl Tenant {
         let outcome =
             async { run.carry_out(proposal, ToolCall::new(proposal.arguments.clone())?).await }
                 .await;
+        let outcome = outcome.map_err(|error| self.with_true_reason(error, proposal));
         let state = match &outcome {
             Ok(_) | Err(CallError::Server(_)) => QuestionState::Ran,
             Err(CallError::OutcomeUnknown { .. } | CallError::Unrecorded { ran: true }) => {
@@ -167,38 +170,16 @@ impl Tenant {
             Err(
                 CallError::Unavailable { .. }
                 | CallError::Unrecorded { ran: false }
-                | CallError::Unsaved,
+                | CallError::Unsaved
+                // These pass.
+                | CallError::Denied { reason: Cause::Disabled | Cause::Grant(Reason::Suspended | Reason::RateLimit), .. },
             ) => QuestionState::Pending,
             Err(_) => QuestionState::Refused,
         };
-        let ended = match &outcome {
-            _ if state == QuestionState::Pending => {
-                Question { state, answer: None, ..proposal.clone() }
-            }
-            Ok(result)
-                if result
-                    .members()
-                    .iter()
-                    .map(|(_, json)| json.as_bytes().len())
-                    .sum::<usize>()
-                    > limits::QUESTION_BYTES =>
-            {
-                let note = "It ran, and its result is too large to keep.";
-                let result = if result.is_error() {
-                    ToolResult::error(note)
-                } else {
-                    ToolResult::text(note)
-                };
-                Question { state, result: Some(result), ..proposal.clone() }
-            }
-            Ok(result) => Question { state, result: Some(result.clone()), ..proposal.clone() },
-            Err(error) => Question {
-                state,
-                result: Some(ToolResult::error(error.to_string())),
-                ..proposal.clone()
-            },
-        };
-        let ended = Arc::new(ended);
+        let ended = Arc::new(match state {
+            QuestionState::Pending => Question { state, answer: None, ..proposal.clone() },
+            _ => Question { state, result: Some(kept(&outcome)), ..proposal.clone() },
+        });
         self.edit(|edit| {
             // Its connector or its agent may have been removed meanwhile, and it with them.
             if edit.questions.contains_key(&ended.id) {
@@ -216,6 +197,36 @@ impl Tenant {
             Err(cause) if state == QuestionState::Pending => Err(Error::NotSent(cause.into())),
             _ => Ok(ended),
         }
+    }
+
+    /// The operator is told what an agent would not be.
+    fn with_true_reason(&self, error: CallError, proposal: &Question) -> CallError {
+        let CallError::UnknownTool(_) = error else { return error };
+        let explained =
+            self.explain(&proposal.identity, proposal.connector.as_str(), &proposal.tool);
+        // A tool that is listed again has been accepted in another form than the proposed one.
+        let reason = explained.map_or(Cause::UnknownTool, |info| {
+            if info.explanation.listed {
+                Cause::Grant(Reason::Drift)
+            } else {
+                info.explanation.reason
+            }
+        });
+        CallError::Denied { reason, rule: None }
+    }
+}
+
+/// What a proposal keeps of its outcome.
+fn kept(outcome: &Result<ToolResult, CallError>) -> ToolResult {
+    const TOO_LARGE: &str = "It ran, and its result is too large to keep.";
+    let size = |result: &ToolResult| {
+        result.members().iter().map(|(_, json)| json.as_bytes().len()).sum::<usize>()
+    };
+    match outcome {
+        Ok(result) if size(result) <= limits::QUESTION_BYTES => result.clone(),
+        Ok(result) if result.is_error() => ToolResult::error(TOO_LARGE),
+        Ok(_) => ToolResult::text(TOO_LARGE),
+        Err(error) => ToolResult::error(error.to_string()),
     }
 }
 

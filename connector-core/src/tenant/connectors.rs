@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use ferrule_catalog::{ConnectorName, Definition};
 use ferrule_wire::{Era, MalformedTool, ToolDefinition};
+use futures::future::join_all;
 use serde::{Deserialize, Serialize};
 
 use super::{Tenant, drift};
@@ -79,6 +80,18 @@ impl Tenant {
     /// What a connector's latest processes wrote, oldest first, with its secrets masked.
     pub fn logs(&self, name: &str) -> Result<Vec<Output>, Error> {
         Ok(self.snapshot().connector(name)?.supervisor.outputs())
+    }
+
+    pub(crate) async fn shut_down(&self) {
+        let snapshot = self.snapshot();
+        let stopping = snapshot.connectors.values().map(|entry| async {
+            entry.supervisor.retire().await;
+            entry.meter.lock().give_back();
+            if let Err(error) = self.save_charges(entry).await {
+                tracing::warn!(%error, "cannot store a ceiling's exact count");
+            }
+        });
+        join_all(stopping).await;
     }
 
     /// Keeps what a connector listed, if that is news.

@@ -102,9 +102,8 @@ impl Tenant {
             let writes =
                 records.map(|record| Update::Put(record).to_write()).collect::<Result<_, _>>()?;
             let saved = tenant.parts().store.commit(tenant.id(), writes).await;
-            saved.map_err(Error::Store).inspect_err(|_| {
-                meter.lock().mark_unsaved(unsaved.into_iter().map(|(subject, _)| subject));
-            })
+            meter.lock().settle(unsaved, saved.is_ok());
+            saved.map_err(Error::Store)
         })
         .await
     }

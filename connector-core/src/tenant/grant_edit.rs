@@ -4,6 +4,7 @@ use ferrule_grants::{Approval, ArgumentRule, Ceiling, Grant, Level, Pattern, Sel
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::inventory::{Tool, prefix_of};
 use crate::state::Entry;
 use crate::{Error, Unknown};
 
@@ -61,13 +62,22 @@ impl GrantEdit {
         )
     }
 
+    pub(super) fn allows(&self) -> bool {
+        matches!(self, Self::Allow(_) | Self::AllowDiscovered)
+    }
+
+    /// Whether the step switches the grant off.
+    pub fn switches_off(&self) -> bool {
+        matches!(self, Self::Suspend | Self::Revoke)
+    }
+
     pub(super) fn apply(&self, grant: &mut Grant, entry: &Entry) -> Result<(), Error> {
-        if grant.state == State::Revoked && matches!(self, Self::Allow(_) | Self::AllowDiscovered) {
+        if grant.state == State::Revoked && self.allows() {
             grant.tools.allow_nothing();
             grant.state = State::Active;
         }
         match self {
-            Self::Allow(pattern) => allow(grant, named(pattern, grant, entry)?)?,
+            Self::Allow(pattern) => allow(grant, fitting(pattern, grant, entry)?)?,
             Self::AllowDiscovered if entry.inventory.is_none() => {
                 return Err(Error::Undiscovered(entry.name().clone()));
             }
@@ -77,7 +87,7 @@ impl GrantEdit {
                 }
             }
             Self::Withdraw(pattern) => grant.tools.withdraw(fitting(pattern, grant, entry)?),
-            Self::Deny(pattern) => grant.tools.deny(named(pattern, grant, entry)?),
+            Self::Deny(pattern) => grant.tools.deny(fitting(pattern, grant, entry)?),
             Self::Lift(pattern) => grant.tools = lifted(&grant.tools, pattern)?,
             Self::Mode(mode) => grant.approval = Some(*mode),
             Self::ToolMode(tool, mode) => {
@@ -107,13 +117,28 @@ impl GrantEdit {
     }
 }
 
-/// A rule for a mistyped tool would restrict nothing.
+/// A rule for a mistyped tool would restrict nothing, and one for a mistyped argument everything.
 pub(super) fn check_rule(rule: &ArgumentRule, entry: &Entry) -> Result<(), Error> {
-    let names = || entry.tools().iter().map(|tool| tool.own.name());
-    if entry.inventory.is_none() || names().any(|name| rule.tools().matches(name)) {
+    let fits = |tool: &&Tool| rule.tools().matches(tool.own.name());
+    let takes_it =
+        |tool: &Tool| tool.parameters.as_ref().is_none_or(|known| rule.reads_one_of(known));
+    if entry.inventory.is_none() || entry.tools().iter().filter(fits).any(takes_it) {
         return Ok(());
     }
-    Err(Unknown::new("tool", &rule.tools().to_string(), names()).into())
+    let Some(tool) = entry.tools().iter().find(fits) else {
+        return Err(no_tool(rule.tools(), entry));
+    };
+    let parameters = tool.parameters.clone().unwrap_or_default();
+    Err(Error::NoSuchArgument {
+        rule: rule.to_string(),
+        tool: tool.own.name().to_owned(),
+        parameters,
+    })
+}
+
+fn no_tool(pattern: &Pattern, entry: &Entry) -> Error {
+    Unknown::new("tool", &pattern.to_string(), entry.tools().iter().map(|tool| tool.own.name()))
+        .into()
 }
 
 fn allow(grant: &mut Grant, pattern: Pattern) -> Result<(), Error> {
@@ -150,30 +175,23 @@ fn lifted(tools: &Selection, denial: &Pattern) -> Result<Selection, Error> {
     Ok(lifted)
 }
 
-/// As [`named`], and a wildcard must fit something: a mistyped one would take nothing away.
+/// `pattern` in the server's names. It must fit something: a mistyped denial would deny nothing.
 fn fitting(pattern: &Pattern, grant: &Grant, entry: &Entry) -> Result<Pattern, Error> {
+    if let Some(name) = pattern.as_exact() {
+        return own_name(name, grant, entry).map(Pattern::exact);
+    }
+    let unprefixed = pattern
+        .to_string()
+        .strip_prefix(&prefix_of(entry.name()))
+        .and_then(|rest| rest.parse().ok());
+    let pattern: Pattern = unprefixed.unwrap_or_else(|| pattern.clone());
     let tools = entry.tools().iter().map(|tool| tool.own.name().to_owned());
     let mut known =
         tools.chain(grant.tools.allowed().into_iter().map(|allowed| allowed.to_string()));
-    if pattern.as_exact().is_some()
-        || entry.inventory.is_none()
-        || known.any(|name| pattern.matches(&name))
-    {
-        return named(pattern, grant, entry);
-    }
-    Err(Unknown::new(
-        "tool",
-        &pattern.to_string(),
-        entry.tools().iter().map(|tool| tool.own.name()),
-    )
-    .into())
-}
-
-fn named(pattern: &Pattern, grant: &Grant, entry: &Entry) -> Result<Pattern, Error> {
-    pattern.as_exact().map_or_else(
-        || Ok(pattern.clone()),
-        |name| own_name(name, grant, entry).map(Pattern::exact),
-    )
+    let fits = entry.inventory.is_none()
+        || pattern == Pattern::any()
+        || known.any(|name| pattern.matches(&name));
+    if fits { Ok(pattern) } else { Err(no_tool(&pattern, entry)) }
 }
 
 /// The server's name for a tool. A name is taken on trust only if the tools are not known yet, or

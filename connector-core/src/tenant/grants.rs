@@ -1,6 +1,8 @@
 //! Making, editing and delegating grants.
 
-use ferrule_grants::{Agent, AgentName, Caller, Grant, Grants, MAX_DELEGATIONS, State, Subject};
+use ferrule_grants::{
+    Agent, AgentName, Caller, Grant, Grants, MAX_DELEGATIONS, State, Subject, TeamName,
+};
 use serde::{Deserialize, Serialize};
 
 use super::agents::check_name;
@@ -9,7 +11,7 @@ use super::grant_edit::check_rule;
 use super::{Tenant, drift};
 use crate::audit::Change;
 use crate::state::{Entry, Key, Record};
-use crate::{Error, GrantEdit, Identity};
+use crate::{Error, GrantEdit, Identity, Unknown};
 
 /// A grant, and how it stands now.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,7 +45,8 @@ impl Tenant {
     /// Applies `steps` to the grant of each of `subjects`, all or nothing, and returns the grants.
     ///
     /// A subject without a grant starts from the one that applied to it, so an agent must be a
-    /// registered one. A name that no tool has is an error.
+    /// registered one. No one grant applies to a team, whose first edit must name its tools. A name
+    /// that no tool has is an error.
     pub async fn edit_grants(
         &self,
         connector: &str,
@@ -53,13 +56,17 @@ impl Tenant {
         self.edit(|edit| {
             let edited = subjects.iter().map(|subject| {
                 let entry = edit.entry(connector)?;
-                let before = self.starting_point(edit, &entry, subject)?;
+                let before = self.starting_point(edit, &entry, subject, steps)?;
                 let mut grant =
                     before.clone().unwrap_or_else(|| Grant::to(subject.clone()).on(connector));
                 grant.subject = subject.clone();
                 steps.iter().try_for_each(|step| step.apply(&mut grant, &entry))?;
                 if before.as_ref().is_some_and(|before| before.state > grant.state) {
                     check_chain(&grant, &entry.grants)?;
+                }
+                if steps == [GrantEdit::Resume] && self.is_only_a_copy(edit, &entry, &grant) {
+                    delete_grant(edit, &entry, subject);
+                    return Ok(grant);
                 }
                 put_grant(edit, &entry, grant, before.as_ref())
             });
@@ -109,6 +116,7 @@ impl Tenant {
                     subject: subject.clone(),
                 });
             }
+            forget_allowances(edit, &entry, subject);
             delete_grant(edit, &entry, subject);
             revoke_orphans(edit, connector, |_| false)
         })
@@ -141,17 +149,55 @@ impl Tenant {
         edit: &Edit,
         entry: &Entry,
         subject: &Subject,
+        steps: &[GrantEdit],
     ) -> Result<Option<Grant>, Error> {
         self.check_subject(subject)?;
-        Ok(match (entry.grants.get(subject), subject) {
-            (Some(own), _) => Some(own.clone()),
-            (None, Subject::Agent(name)) => {
-                entry.grants.applying(Caller::Agent(&edit.agent(name)?.agent), self.now())
+        if let Some(own) = entry.grants.get(subject) {
+            return Ok(Some(own.clone()));
+        }
+        let (connector, switches_off) =
+            (entry.name().clone(), steps.iter().any(GrantEdit::switches_off));
+        let teams = || edit.agents.values().flat_map(|record| &record.agent.teams);
+        match subject {
+            Subject::Agent(_) | Subject::Audience(_) => {
+                self.inherited(edit, &entry.grants, subject)
             }
-            (None, Subject::Team(_) | Subject::Audience(_)) => {
-                entry.grants.get(&Subject::Everyone).cloned()
+            _ if steps.iter().any(GrantEdit::allows) => Ok(None),
+            Subject::Team(team) if switches_off && teams().any(|known| known == team) => Ok(None),
+            // An emergency stop that is mistyped must not seem to have worked.
+            Subject::Team(team) if switches_off => {
+                Err(Unknown::new("team", team.as_str(), teams().map(TeamName::as_str)).into())
             }
-            (None, Subject::Owner | Subject::Everyone) => None,
+            Subject::Team(_) => Err(Error::TeamNeedsTools { connector, subject: subject.clone() }),
+            _ if switches_off => Err(Error::NoGrant { connector, subject: subject.clone() }),
+            _ => Ok(None),
+        }
+    }
+
+    /// What applies to an agent or an audience that has no grant in `grants`.
+    fn inherited(
+        &self,
+        edit: &Edit,
+        grants: &Grants,
+        subject: &Subject,
+    ) -> Result<Option<Grant>, Error> {
+        Ok(match subject {
+            Subject::Agent(name) => {
+                grants.applying(Caller::Agent(&edit.agent(name)?.agent), self.now())
+            }
+            Subject::Audience(_) => grants.get(&Subject::Everyone).cloned(),
+            _ => None,
+        })
+    }
+
+    /// Suspending a subject that had no grant made one, which must not outlast the suspension: the
+    /// subject would stop following the grant that it had.
+    fn is_only_a_copy(&self, edit: &Edit, entry: &Entry, grant: &Grant) -> bool {
+        let mut others = entry.grants.clone();
+        others.remove(&grant.subject);
+        self.inherited(edit, &others, &grant.subject).ok().flatten().is_some_and(|mut inherited| {
+            inherited.subject = grant.subject.clone();
+            inherited == *grant
         })
     }
 
@@ -214,6 +260,9 @@ fn put_grant(
 }
 
 pub(super) fn store_grant(edit: &mut Edit, entry: &Entry, mut grant: Grant) {
+    if grant.state == State::Revoked {
+        forget_allowances(edit, entry, &grant.subject);
+    }
     edit.put(Record::Grant(entry.name().clone(), grant.clone().into()));
     grant.pins = None;
     edit.audit(Change::GrantSet { connector: entry.name().clone(), grant: grant.into() });
@@ -224,6 +273,22 @@ pub(super) fn delete_grant(edit: &mut Edit, entry: &Entry, subject: &Subject) {
     edit.delete(Key::Grant(connector.clone(), subject.clone()))
         .delete(Key::Usage(connector.clone(), subject.clone()))
         .audit(Change::GrantRemoved { connector, subject });
+}
+
+/// Removes each "always" that was said under the subject's grant, which a later one must not inherit.
+fn forget_allowances(edit: &mut Edit, entry: &Entry, subject: &Subject) {
+    for rule in entry.grants.standing().filter(|rule| rule.allows) {
+        let is_its =
+            rule.agent.as_ref().and_then(|agent| agent.name.clone()).map(Subject::Agent).as_ref()
+                == Some(subject);
+        let mut deciding =
+            entry.grants.deciding(rule.agent.as_ref().map_or(Caller::Owner, Caller::Agent));
+        if is_its || deciding.any(|grant| grant.subject == *subject) {
+            let (connector, id) = (entry.name().clone(), rule.id.clone());
+            edit.delete(Key::Standing(connector.clone(), id.clone()))
+                .audit(Change::StandingRuleRemoved { connector, id });
+        }
+    }
 }
 
 /// Revokes each delegation whose parent has nothing left or `is_gone`, down the whole chain. The

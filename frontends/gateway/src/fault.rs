@@ -55,7 +55,7 @@ fn fix(error: &Error) -> Option<String> {
                 "`ferrule list` shows the connectors, and `ferrule add` adds one".to_owned()
             }
             "tool" => "`ferrule tools NAME` shows a connector's tools".to_owned(),
-            "agent" => {
+            "agent" | "team" => {
                 "`ferrule agent list` shows the agents, and `ferrule agent add` adds one".to_owned()
             }
             "audience" => "the built-in audiences are personal, team and public".to_owned(),
@@ -93,6 +93,9 @@ fn fix(error: &Error) -> Option<String> {
             "lift the denial with `ferrule grant add {connector} {} --lift PATTERN`",
             flags_for(subject)
         ),
+        Error::TeamNeedsTools { connector, subject } => {
+            format!("run `ferrule grant add {connector} {} --tools T,T`", flags_for(subject))
+        }
         Error::DriftedAgain(connector) => format!("run `ferrule review {connector}` again"),
         Error::Scope(_) => "answer it with another `--for`".to_owned(),
         _ if error.is_in_use() => {

@@ -7,7 +7,6 @@ mod pointer;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
 
 use self::number::Number;
 pub use self::parse::RuleError;
@@ -68,9 +67,13 @@ impl ArgumentRule {
 
     /// Whether `arguments`, which is JSON text, keeps the rule.
     pub fn holds(&self, arguments: &[u8]) -> bool {
-        let passes =
-            |value: &RawValue| Scalar::read(value).is_some_and(|value| self.test.passes(&value));
-        serde_json::from_slice(arguments).is_ok_and(|root| self.pointer.all(root, &passes))
+        let passes = |json: &str| Scalar::read(json).is_some_and(|value| self.test.passes(&value));
+        str::from_utf8(arguments).is_ok_and(|json| self.pointer.all(json, &passes))
+    }
+
+    /// Whether the argument that it reads is one of `parameters`.
+    pub fn reads_one_of(&self, parameters: &[String]) -> bool {
+        self.pointer.0.first().is_some_and(|first| parameters.contains(first))
     }
 }
 
@@ -90,8 +93,7 @@ impl Test {
 }
 
 impl Scalar {
-    fn read(value: &RawValue) -> Option<Self> {
-        let text = value.get();
+    fn read(text: &str) -> Option<Self> {
         let number = || Number::parse(text).map(Self::Number);
         let flag = || serde_json::from_str(text).ok().map(Self::Flag);
         serde_json::from_str(text).ok().map(Self::Text).or_else(number).or_else(flag)

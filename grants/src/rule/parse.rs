@@ -128,7 +128,7 @@ impl Piece<'_> {
 
     /// JSON, or else bare text. What starts like JSON must be it.
     fn scalar(self) -> Result<Scalar, RuleError> {
-        let json = serde_json::from_str(self.text).ok().and_then(Scalar::read);
+        let json = Scalar::read(self.text);
         let is_bare = !self.text.is_empty() && !self.text.starts_with(['"', '\'', '[', '{']);
         let bare = || is_bare.then(|| Scalar::Text(self.text.to_owned()));
         json.or_else(bare).ok_or(
@@ -141,7 +141,8 @@ impl Piece<'_> {
             let elements = serde_json::from_str::<Vec<&RawValue>>(self.text)
                 .ok()
                 .filter(|all| !all.is_empty());
-            let scalars = elements.and_then(|all| all.into_iter().map(Scalar::read).collect());
+            let scalars = elements
+                .and_then(|all| all.into_iter().map(RawValue::get).map(Scalar::read).collect());
             return scalars
                 .ok_or(self.expected("a JSON array of strings, numbers, booleans or null"));
         }

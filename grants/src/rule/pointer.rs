@@ -14,17 +14,20 @@ pub(super) struct Pointer(pub(super) Vec<String>);
 
 impl Pointer {
     /// Whether it leads to at least one value, and each passes `test`.
-    pub(super) fn all(&self, root: &RawValue, test: &dyn Fn(&RawValue) -> bool) -> bool {
-        follow(&self.0, root, test)
+    pub(super) fn all(&self, json: &str, test: &dyn Fn(&str) -> bool) -> bool {
+        follow(&self.0, json, test)
     }
 }
 
-fn follow(steps: &[String], value: &RawValue, test: &dyn Fn(&RawValue) -> bool) -> bool {
-    let Some((step, rest)) = steps.split_first() else { return test(value) };
-    let onward = |value: &RawValue| follow(rest, value, test);
-    let Ok(elements) = serde_json::from_str::<Vec<&RawValue>>(value.get()) else {
-        return value.deserialize_map(Member(step)).ok().flatten().is_some_and(onward);
-    };
+fn follow(steps: &[String], json: &str, test: &dyn Fn(&str) -> bool) -> bool {
+    let Some((step, rest)) = steps.split_first() else { return test(json) };
+    let onward = |value: &RawValue| follow(rest, value.get(), test);
+    if json.trim_start().starts_with('{') {
+        let mut parser = serde_json::Deserializer::from_str(json);
+        let member = parser.deserialize_map(Member(step)).ok().flatten();
+        return member.is_some_and(onward) && parser.end().is_ok();
+    }
+    let elements: Vec<&RawValue> = serde_json::from_str(json).unwrap_or_default();
     if step == "*" {
         return !elements.is_empty() && elements.into_iter().all(onward);
     }
@@ -44,9 +47,9 @@ impl<'de> Visitor<'de> for Member<'_> {
     fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<Self::Value, A::Error> {
         // Both ways, because Go's parser reads `ſ` as `s` and the Kelvin sign as `k`.
         let fold = |key: &str| key.to_lowercase().to_uppercase();
-        let (wanted, mut found, mut alike) = (fold(self.0), None, 0_usize);
+        let (mut found, mut alike) = (None, 0_usize);
         while let Some((key, value)) = members.next_entry::<String, _>()? {
-            alike += usize::from(fold(&key) == wanted);
+            alike += usize::from(key == self.0 || fold(&key) == fold(self.0));
             if key == self.0 {
                 found = Some(value);
             }

@@ -179,3 +179,19 @@ fn a_malformed_rule_is_refused_with_its_position() {
         assert!(error.expected.starts_with(expected), "{marked}: {error}");
     }
 }
+
+#[test]
+fn a_decoy_for_an_argument_that_the_tool_does_not_take_fails() {
+    use ferrule_grants::*;
+    let grant = Grant::to(Subject::Owner).on("files").tools(["read"]).approval(Approval::Auto);
+    let grants = Grants::from_iter([grant.rule("* /path under /pub".parse().unwrap())]);
+    let reason = |parameter: &str| {
+        let parameters = [parameter.to_owned()];
+        let mut request =
+            Request::new(Caller::Owner, Target::tool("read", Level::Read), Timestamp::MIN);
+        request.target.parameters = Some(&parameters);
+        request.arguments = br#"{"path": "/pub/a", "paths": ["/private/b"]}"#;
+        decide_grant(&grants, &request).reason
+    };
+    assert_eq!([reason("path"), reason("paths")], [Reason::ModeAuto, Reason::ArgumentRule]);
+}

@@ -170,6 +170,8 @@ impl World {
     pub(crate) fn audited(&self, event: &str) -> Vec<Value> {
         let log = fs::read_to_string(self.folder.path("state/audit/audit.jsonl")).unwrap();
         let records = log.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+        // Whether a call also has this record depends on the machine's load.
+        let records = records.filter(|record| record["event"] != "under-way");
         records.filter(|record| event.is_empty() || record["event"] == event).collect()
     }
 }

@@ -203,11 +203,14 @@ fn follow(cx: &mut Context) -> Result {
                 continue;
             }
             ui::print(&format!("\n{}", text(question)))?;
-            // A late or unfit answer is no reason to stop watching.
-            if let Some(Err(error @ Error::Failed(_))) =
-                choose(question)?.map(|answer| settle(cx, question.id.clone(), answer))
-            {
+            while let Some(answer) = choose(question)? {
+                let Err(error @ Error::Failed(_)) = settle(cx, question.id.clone(), answer) else {
+                    break;
+                };
                 error.report();
+                if !pending(cx)?.iter().any(|still| still.id == question.id) {
+                    break;
+                }
             }
         }
         Ok(())
@@ -223,13 +226,18 @@ fn choose(question: &Question) -> Result<Option<Answer>> {
     // What was typed for an earlier question must not answer this one.
     let _no_terminal =
         rustix::termios::tcflush(std::io::stdin(), rustix::termios::QueueSelector::IFlush);
-    Ok(match ui::prompt(&format!("Allow {choices}, [d]eny, or Enter to skip?"))?.as_deref() {
-        Some("o" | "once") => Some(Answer::Once),
-        Some("r" | "run") => Some(Answer::ForRun),
-        Some("a" | "always") => Some(Answer::Always(STANDING)),
-        Some("d" | "deny") => Some(Answer::Deny),
-        _ => None,
-    })
+    loop {
+        return Ok(Some(
+            match ui::prompt(&format!("Allow {choices}, [d]eny, or Enter to skip?"))?.as_deref() {
+                None | Some("") => return Ok(None),
+                Some("o" | "once" | "y" | "yes") => Answer::Once,
+                Some("r" | "run") => Answer::ForRun,
+                Some("a" | "always") => Answer::Always(STANDING),
+                Some("d" | "deny" | "n" | "no") => Answer::Deny,
+                Some(_) => continue,
+            },
+        ));
+    }
 }
 
 impl Approve {
@@ -279,13 +287,7 @@ fn settle(cx: &mut Context, id: String, answer: Answer) -> Result {
             .join("\n")
     })?;
     match state {
-        QuestionState::Refused => {
-            let fault = Fault::new(
-                "the proposal did not run: its grant or its tool has changed since it was made",
-            );
-            Err(fault.fix("`ferrule audit --event call` has the reason").into())
-        }
-        QuestionState::Unknown => {
+        QuestionState::Refused | QuestionState::Unknown => {
             Err(Fault::new(question.result.iter().flat_map(ToolResult::texts).collect::<String>())
                 .into())
         }

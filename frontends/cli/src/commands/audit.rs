@@ -4,9 +4,9 @@ use std::thread;
 use std::time::Duration;
 
 use clap::{Args, Subcommand};
-use ferrule_connector_core::Json;
-use ferrule_connector_core::audit::{Filter, Start};
+use ferrule_connector_core::audit::{EVENTS, Filter, Start};
 use ferrule_connector_core::wire::Object;
+use ferrule_connector_core::{Cause, Json};
 use ferrule_gateway::{Fault, operations};
 use jiff::Timestamp;
 
@@ -34,8 +34,8 @@ pub(crate) struct Audit {
     /// Up to this time
     #[arg(long, value_name = "WHEN", value_parser = time::past)]
     until: Option<Timestamp>,
-    /// Such as call, grant-set or drifted
-    #[arg(long)]
+    /// Records of this kind
+    #[arg(long, value_parser = EVENTS.to_vec())]
     event: Option<String>,
     /// This connector's
     #[arg(long, value_name = "NAME")]
@@ -56,8 +56,15 @@ pub(crate) struct Audit {
     #[arg(long, value_parser = ["ok", "error", "denied", "approval-required", "proposed", "declined", "not-sent", "unknown", "cancelled"])]
     outcome: Option<String>,
     /// Calls that were decided so, such as no-grant or data-flow
-    #[arg(long)]
+    #[arg(long, value_parser = reason)]
     reason: Option<String>,
+}
+
+fn reason(text: &str) -> std::result::Result<String, &'static str> {
+    let known = Json::string(text).decode::<Cause>();
+    known
+        .map(|_| text.to_owned())
+        .map_err(|_| "expected a reason as `explain --json` gives it, such as no-grant")
 }
 
 #[derive(Subcommand)]

@@ -1,13 +1,13 @@
 //! `ferrule daemon`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 use std::{env, io, thread};
 
 use clap::{Args, Subcommand};
 use ferrule_connector_core::Hub;
-use ferrule_gateway::{ControlSocket, Fault, operations};
+use ferrule_gateway::{ControlClient, ControlSocket, Fault, Stopping, operations};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use serde_json::json;
 use tokio::signal::unix::{SignalKind, signal};
@@ -98,8 +98,13 @@ impl Daemon {
                 report(cx, Some(pid))
             }
             Self::Stop => {
-                find(&cx.folder)?.map(ferrule_gateway::ControlClient::stop).transpose()?;
-                report(cx, None)
+                let stopped = find(&cx.folder)?.map(ControlClient::stop).transpose()?;
+                let text = if stopped.is_some() {
+                    "Stopped the daemon."
+                } else {
+                    "The daemon was not running."
+                };
+                cx.report(&json!({ "running": false, "pid": null }), || text.to_owned())
             }
             Self::Status => {
                 let pid = find(&cx.folder)?.map(|client| client.pid());
@@ -139,7 +144,7 @@ impl Run {
         stopping.map_err(|error| Fault::new(error.to_string()))?.map(drop)
     }
 
-    async fn serve(self, folder: std::path::PathBuf) -> Result<ferrule_gateway::Stopping> {
+    async fn serve(self, folder: PathBuf) -> Result<Stopping> {
         let mut terminate =
             signal(SignalKind::terminate()).map_err(Error::doing("handle signals"))?;
         let mut interrupt =

@@ -1,5 +1,7 @@
 //! `ferrule grant`.
 
+use std::mem::discriminant;
+
 use clap::{Args, Subcommand};
 use ferrule_connector_core::grants::{ArgumentRule, CeilingError, State};
 use ferrule_connector_core::{
@@ -183,7 +185,26 @@ impl Which {
 fn show(cx: &mut Context, connector: String, subject: &Subject) -> Result {
     let infos = cx.ask(&operations::Grants { connector })?;
     let info = infos.iter().find(|info| info.grant.subject == *subject);
-    cx.report(&info.map(report), || info.map(text).unwrap_or_default())
+    let follows = || format!("For {subject}, a less specific grant decides again.");
+    cx.report(&info.map(report), || info.map_or_else(follows, text))?;
+    let is_off = |info: &GrantInfo| info.grant.state != State::Active;
+    let outranks = |other: &&GrantInfo| {
+        let other = &other.grant.subject;
+        *other != Subject::Owner && other < subject && discriminant(other) != discriminant(subject)
+    };
+    let others: Vec<_> = infos
+        .iter()
+        .filter(|other| !is_off(other))
+        .filter(outranks)
+        .map(|other| &other.grant.subject)
+        .collect();
+    if info.is_some_and(is_off) && !others.is_empty() {
+        cx.hint(&format!(
+            "\nThese have grants of their own, which still apply: {}",
+            ui::list(others)
+        ));
+    }
+    Ok(())
 }
 
 fn list(cx: &mut Context, only: Option<String>) -> Result {

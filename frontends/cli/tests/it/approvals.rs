@@ -144,3 +144,26 @@ fn kill_9_around_an_approved_proposal_never_runs_it_twice() {
     }
     home.ok("audit verify");
 }
+
+#[test]
+fn always_does_not_outlive_the_grant_that_it_was_said_under() {
+    let home = Home::with_fixture();
+    home.fails(1, ASK, "approval required");
+    home.ok(&format!("approve {} --for always", home.question()));
+    home.ok("grant revoke fx --audience team");
+    home.ok("tools fx --audience team --grant echo");
+    assert_eq!(home.explain("echo --audience team"), "ask mode-ask");
+}
+
+#[test]
+fn a_proposal_outlasts_a_suspension_and_a_refusal_gives_its_true_reason() {
+    let home = Home::with_fixture();
+    home.ok("policy fx --audience team --mode propose");
+    home.fails(1, ASK, "proposed");
+    let approve = format!("approve {}", home.question());
+    home.ok("grant suspend fx --audience team");
+    home.fails(1, &approve, "still pending. Denied: the grant is suspended");
+    home.ok("grant revoke fx --audience team");
+    assert!(home.pipe("", &approve).stderr.contains("the grant is revoked"));
+    assert_eq!((home.json("approvals"), home.reached("echo")), (json!([]), 0));
+}

@@ -1,8 +1,10 @@
 use std::fs;
 
+use ferrule_testkit::wait_until;
+use rustix::process::Signal;
 use serde_json::Value;
 
-use crate::home::{Home, Peer};
+use crate::home::{Home, Peer, finish, signal};
 
 #[test]
 fn records_are_filtered_and_followed() {
@@ -57,4 +59,16 @@ fn verify_finds_each_kind_of_tampering_and_survives_a_key_rotation() {
         let verified = home.pipe("", "audit verify");
         assert!(verified.status == 1 && !verified.stdout.is_empty(), "{}", verified.stderr);
     }
+}
+
+#[test]
+fn a_slow_call_is_on_record_before_it_ends() {
+    let home = Home::with_fixture();
+    let calling = home.spawn(r#"call fx sleep '{"ms":600000}'"#);
+    wait_until("it is on record", || home.ok("audit --event under-way").contains("tool=sleep"));
+    signal(home.daemon(), Signal::KILL);
+    finish(calling);
+    assert_eq!(home.json("audit --tool sleep")[0]["arguments"], r#"{"ms":600000}"#);
+    home.fails(2, "audit --event cal", "call");
+    home.fails(2, "audit --reason nogrant", "no-grant");
 }

@@ -126,7 +126,9 @@ impl Home {
 
     pub(crate) fn audit(&self) -> Vec<Value> {
         let log = fs::read_to_string(self.state.join("audit/audit.jsonl")).unwrap();
-        log.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        // Whether a call also has this record depends on the machine's load.
+        let lines = log.lines().filter(|line| !line.contains(r#""event":"under-way""#));
+        lines.map(|line| serde_json::from_str(line).unwrap()).collect()
     }
 
     /// Every file of the state, with its contents.

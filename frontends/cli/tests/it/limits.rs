@@ -1,10 +1,10 @@
 //! The limits that `ferrule grant` puts on a grant.
 
-use std::thread;
+use std::{fs, thread};
 
-use ferrule_testkit::wait_until;
+use ferrule_testkit::{tool, wait_until};
 use rustix::process::Signal;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::home::{Home, said, signal};
 
@@ -120,5 +120,70 @@ fn a_delegation_follows_its_parent_and_spends_its_ceiling() {
     assert_eq!(
         [temp("echo"), home.explain("echo --agent lead")],
         ["deny revoked", "allow mode-auto"]
+    );
+}
+
+#[test]
+fn a_large_ceiling_is_exact_across_a_stop_and_forfeits_at_most_a_hundredth_in_a_crash() {
+    let home = Home::with_fixture();
+    home.ok("grant add fx --audience personal --ceiling 1000/1h");
+    let left_after_300 = |end: &dyn Fn()| {
+        let mut client = home.serve("--audience personal --only fx");
+        assert!((0..300).all(|_| said(&client.call("echo", &json!({}))) == "{}"));
+        end();
+        wait_until("the daemon is gone", || home.pipe("", "daemon status").status == 1);
+        home.json("grant list fx")[1]["calls_left"].as_u64().unwrap()
+    };
+    assert_eq!(left_after_300(&|| drop(home.ok("daemon stop"))), 700);
+    assert!((390..=400).contains(&left_after_300(&|| signal(home.daemon(), Signal::KILL))));
+}
+
+#[test]
+fn a_restriction_neither_widens_access_nor_seems_to_work_when_it_does_not() {
+    let home = Home::with_fixture();
+    home.ok("agent add bot --audience public --team ops");
+    home.ok("grant add fx --everyone --tools '*' --mode auto");
+    home.ok("grant suspend fx --audience public");
+    home.fails(1, "grant add fx --team ops --deny crash", "must name tools");
+    home.fails(1, "grant suspend fx --team osp", "did you mean `ops`?");
+    assert_eq!(home.explain("pid --agent bot"), "deny suspended");
+
+    home.ok("grant resume fx --audience public");
+    home.ok("grant suspend fx --agent bot");
+    home.ok("grant resume fx --agent bot");
+    home.fails(1, "grant add fx --everyone --deny 'ehc*'", "no tool");
+    home.ok("grant add fx --everyone --deny 'mcp__fx__e*'");
+    assert_eq!(home.explain("echo --agent bot"), "deny denied-pattern");
+    home.ok("grant revoke fx --everyone");
+    assert_eq!(home.explain("pid --agent bot"), "deny revoked");
+}
+
+#[test]
+fn a_path_rule_confines_the_real_filesystem_server_to_a_folder() {
+    let home = Home::new();
+    let root = home.scratch.path().canonicalize().unwrap();
+    fs::create_dir(root.join("pub")).unwrap();
+    for name in ["pub/note", "private"] {
+        fs::write(root.join(name), name).unwrap();
+    }
+    let root = root.display();
+    home.ok(&format!("add fs {} {root}", tool("mcp-server-filesystem").display()));
+    let grant = "grant add fs --audience team --tools 'read_*' --mode auto";
+    home.fails(
+        1,
+        &format!("{grant} --rule 'read_text_file /pth under /x'"),
+        "it takes: head, path, tail",
+    );
+    home.ok(&format!("{grant} --rule '* /path under {root}/pub'"));
+
+    let read =
+        |tool: &str, arguments: Value| format!("call fs {tool} '{arguments}' --audience team");
+    let (inside, outside) = (format!("{root}/pub/note"), format!("{root}/pub/../private"));
+    assert_eq!(home.ok(&read("read_text_file", json!({ "path": inside }))), "pub/note\n");
+    home.fails(1, &read("read_text_file", json!({ "path": outside })), "breaks a rule");
+    home.fails(
+        1,
+        &read("read_multiple_files", json!({ "path": inside, "paths": [outside] })),
+        "breaks a rule",
     );
 }

@@ -42,8 +42,7 @@ impl Access {
         steps: &[GrantEdit],
     ) -> Self {
         let grants = hub.grants(connector).unwrap_or_default();
-        let switches_off =
-            steps.iter().any(|step| matches!(step, GrantEdit::Suspend | GrantEdit::Revoke));
+        let switches_off = steps.iter().any(GrantEdit::switches_off);
         let is_safe = |subject: &Subject| {
             !matches!(subject, Subject::Team(_))
                 && (switches_off || grants.iter().any(|grant| grant.subject == *subject))
