@@ -9,10 +9,8 @@ use ferrule_grants::{Ceiling, Grants, Subject, Usage};
 use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 
-/// The store runs ahead by at most this part of the ceiling, so one under 100 is always exact,
+/// The store runs ahead by at most this part of the ceiling, so one under 100 is always exact.
 const AHEAD_OF_CEILING: u32 = 100;
-/// and by at most this part of what has been used.
-const AHEAD_OF_USE: u32 = 8;
 
 /// It lives outside the snapshot, since a charge is no change that a list could see.
 #[derive(Default)]
@@ -45,7 +43,7 @@ impl Meter {
         let covers = |other: Usage| other.since == used.since && other.calls >= used.calls;
         count.used = used;
         if !covers(count.wanted) {
-            let ahead = (ceiling.calls / AHEAD_OF_CEILING).min(used.calls / AHEAD_OF_USE);
+            let ahead = (ceiling.calls / AHEAD_OF_CEILING).min(used.calls.saturating_sub(1));
             count.wanted = Usage { calls: used.calls.saturating_add(ahead), ..used };
             self.unsaved.insert(subject.clone());
         }
