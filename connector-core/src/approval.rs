@@ -14,6 +14,30 @@ use crate::digest::Digest;
 use crate::{Identity, limits};
 
 /// Puts questions to a person. While a hub has one, a call that needs approval waits.
+///
+/// ```
+/// use std::sync::Arc;
+///
+/// use ferrule_connector_core::{Answer, Approver, Hub, Question};
+///
+/// struct Dialog;
+///
+/// #[async_trait::async_trait]
+/// impl Approver for Dialog {
+///     async fn ask(&self, tenant: &str, question: &Question) -> Option<Answer> {
+///         let yes = confirm(tenant, format!("Run {} with {}?", question.tool, question.arguments)).await;
+///         Some(if yes { Answer::Once } else { Answer::Deny })
+///     }
+/// }
+///
+/// # async fn confirm(_: &str, _: String) -> bool { false }
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// # let state = tempfile::tempdir()?;
+/// let hub = Hub::builder(&state).approver(Arc::new(Dialog)).open().await?;
+/// # Ok(())
+/// # }
+/// ```
 #[async_trait]
 pub trait Approver: Send + Sync {
     /// Shows `question` to the operator of `tenant`, and returns their answer. It must come from a

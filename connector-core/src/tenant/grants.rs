@@ -64,8 +64,12 @@ impl Tenant {
                 if before.as_ref().is_some_and(|before| before.state > grant.state) {
                     check_chain(&grant, &entry.grants)?;
                 }
-                let was_off = before.as_ref().is_some_and(|before| before.state == State::Suspended);
- if was_off && steps == [GrantEdit::Resume] && self.is_only_a_copy(edit, &entry, &grant) {
+                let was_off =
+                    before.as_ref().is_some_and(|before| before.state == State::Suspended);
+                if was_off
+                    && steps == [GrantEdit::Resume]
+                    && self.is_only_a_copy(edit, &entry, &grant)
+                {
                     delete_grant(edit, &entry, subject);
                     return Ok(grant);
                 }

@@ -1,6 +1,8 @@
 //! What is not as it was granted is held until a person has reviewed it.
 
-use ferrule_connector_core::{Level, Approval, Audience, Error, GrantEdit, Identity, Status, Subject};
+use ferrule_connector_core::{
+    Approval, Audience, Error, GrantEdit, Identity, Level, Status, Subject,
+};
 use serde_json::json;
 
 use crate::support::*;
@@ -122,7 +124,9 @@ async fn no_edit_accepts_drift_in_passing() {
     ];
 
     world.grant(team(Approval::Auto)).await.unwrap();
-    for (subject, level) in [(Audience::TEAM.into(), Level::Admin), (Subject::agent("bot"), Level::Write)] {
+    for (subject, level) in
+        [(Audience::TEAM.into(), Level::Admin), (Subject::agent("bot"), Level::Write)]
+    {
         for step in [&GrantEdit::Level(level)].into_iter().chain(&steps) {
             world.edit(subject.clone(), step.clone()).await;
         }

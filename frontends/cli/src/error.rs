@@ -40,7 +40,7 @@ impl Error {
                 let fault = Fault::new(
                     "the daemon has stopped; what was under way may or may not have taken effect",
                 );
-                (fault.fix("`ferrule audit` has what was recorded, which a call of the last half second may not be"), 1)
+                (fault.fix("check `ferrule audit`; a crash loses the record of a call's first half second"), 1)
             }
             Self::Usage(fault) => (fault, 2),
             Self::Reported => return ExitCode::FAILURE,
