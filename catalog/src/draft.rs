@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use secrecy::{ExposeSecret, SecretString};
-use serde::{Deserialize, Serialize, Serializer};
+use secrecy::ExposeSecret;
+use serde::{Deserialize, Serialize};
 
 use crate::{
-    Command, Definition, Error, Launch, Secrets, Sharing, Template, Timeouts, Traits, VariableName,
+    Command, Definition, Error, Launch, Secret, Secrets, Sharing, Template, Timeouts, Traits,
+    VariableName,
 };
 
 /// Linux's `MAX_ARG_STRLEN`: `execve` refuses a string of this many bytes.
@@ -20,9 +21,9 @@ pub(crate) const VALUE_LIMIT: usize = 128 * 1024;
 pub struct Draft {
     name: String,
     /// The program, then its arguments. A hosted connector has none.
-    words: Option<Vec<Private>>,
-    env: BTreeMap<String, Private>,
-    inherited: Option<BTreeMap<String, Private>>,
+    words: Option<Vec<Secret>>,
+    env: BTreeMap<String, Secret>,
+    inherited: Option<BTreeMap<String, Secret>>,
     working_dir: Option<PathBuf>,
     sharing: Sharing,
     stateless: bool,
@@ -41,7 +42,7 @@ impl Definition {
     ) -> Draft {
         let program = program.as_ref().to_string_lossy().into_owned();
         let words = [program].into_iter().chain(args.into_iter().map(Into::into));
-        Draft { words: Some(words.map(Private::from).collect()), ..Self::hosted(name) }
+        Draft { words: Some(words.map(Secret::from).collect()), ..Self::hosted(name) }
     }
 
     /// Drafts a connector whose code the host supplies.
@@ -142,7 +143,7 @@ impl Draft {
         Ok((definition, secrets))
     }
 
-    fn command(&self, words: &[Private], secrets: &mut Secrets) -> Result<Command, Error> {
+    fn command(&self, words: &[Secret], secrets: &mut Secrets) -> Result<Command, Error> {
         let (program, rest) = words.split_first().ok_or(Error::NoProgram)?;
         let program = program.checked("the program")?;
         if program.trim().is_empty() {
@@ -186,7 +187,7 @@ impl Draft {
 }
 
 /// Checks that a program can be given this variable.
-fn variable<'a>(name: &str, value: &'a Private) -> Result<(VariableName, &'a str), Error> {
+fn variable<'a>(name: &str, value: &'a Secret) -> Result<(VariableName, &'a str), Error> {
     let variable = name.parse()?;
     let value = value.checked(name)?;
     if value.len() >= VALUE_LIMIT {
@@ -195,26 +196,9 @@ fn variable<'a>(name: &str, value: &'a Private) -> Result<(VariableName, &'a str
     Ok((variable, value))
 }
 
-/// Text that may hold a secret.
-#[derive(Debug, Clone, Deserialize)]
-#[serde(from = "String")]
-struct Private(SecretString);
-
-impl Private {
+impl Secret {
     fn checked(&self, place: &str) -> Result<&str, Error> {
         let text = self.0.expose_secret();
         if text.contains('\0') { Err(Error::Nul { place: place.to_owned() }) } else { Ok(text) }
-    }
-}
-
-impl From<String> for Private {
-    fn from(text: String) -> Self {
-        Self(text.into())
-    }
-}
-
-impl Serialize for Private {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.0.expose_secret())
     }
 }

@@ -22,6 +22,7 @@ mod definition;
 mod draft;
 mod error;
 mod name;
+mod secret;
 mod template;
 mod traits;
 
@@ -29,5 +30,6 @@ pub use definition::{Command, Definition, Launch, Sharing, Timeouts};
 pub use draft::Draft;
 pub use error::Error;
 pub use name::{ConnectorName, VariableName};
+pub use secret::Secret;
 pub use template::{Secrets, Template};
 pub use traits::{Level, Reach, Traits};

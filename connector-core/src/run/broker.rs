@@ -96,10 +96,7 @@ impl Broker<'_> {
         loop {
             let snapshot = run.tenant().snapshot();
             let caller = self.identify(&snapshot)?;
-            if self.name == builtin::NAME
-                && proposal.is_none()
-                && builtin::is_listed(run, &snapshot, caller)
-            {
+            if self.name == builtin::NAME && proposal.is_none() && run.lists_builtin(&snapshot) {
                 self.trail.record.reason = Cause::Builtin;
                 builtin::NAME.clone_into(&mut self.trail.record.tool);
                 return Ok(builtin::look_up(run, &snapshot, caller, &call));

@@ -26,12 +26,6 @@ pub(super) fn definition() -> Option<&'static ToolDefinition> {
     DEFINITION.as_ref()
 }
 
-/// It is listed for a caller that has a proposal, or a tool whose calls become one.
-pub(super) fn is_listed(run: &Run, snapshot: &Snapshot, caller: Caller<'_>) -> bool {
-    own(run, snapshot).next().is_some()
-        || run.listing(snapshot, caller).any(|(_, _, proposes)| proposes)
-}
-
 pub(super) fn look_up(
     run: &Run,
     snapshot: &Snapshot,

@@ -90,7 +90,7 @@ impl Run {
         let shown = |_: &Entry, tool: &Tool| {
             if self.only.is_some() { tool.own.clone() } else { tool.aliased.clone() }
         };
-        let (mut tools, proposes) = self.visible(shown);
+        let (mut tools, proposes) = self.visible(&self.tenant().snapshot(), shown);
         if proposes {
             tools.retain(|tool| tool.name() != builtin::NAME);
             tools.extend(builtin::definition().cloned());
@@ -180,41 +180,32 @@ impl Run {
         snapshot.connectors.values().filter(shown)
     }
 
-    /// Each tool that `caller` is shown, and whether a call to it becomes a proposal.
-    fn listing<'a>(
-        &'a self,
-        snapshot: &'a Snapshot,
-        caller: Caller<'a>,
-    ) -> impl Iterator<Item = (&'a Entry, &'a Tool, bool)> {
-        let now = self.tenant().now();
-        self.entries(snapshot).flat_map(move |entry| {
-            entry.tools().iter().filter_map(move |tool| {
-                let decision = entry.decide_listing(caller, tool, now);
-                decision.listed.then_some((
-                    &**entry,
-                    tool,
-                    matches!(decision.outcome, Outcome::Propose),
-                ))
-            })
-        })
-    }
-
-    /// A view of each listed tool, and whether the tool that looks proposals up is listed too.
-    fn visible<T>(&self, view: impl Fn(&Entry, &Tool) -> T) -> (Vec<T>, bool) {
-        let snapshot = self.tenant().snapshot();
+    /// A view of each listed tool, and whether the tool that looks proposals up is listed too: it is
+    /// for a caller that has a proposal, or a tool whose calls become one.
+    fn visible<T>(&self, snapshot: &Snapshot, view: impl Fn(&Entry, &Tool) -> T) -> (Vec<T>, bool) {
         let Some(caller) = snapshot.caller(&self.shared.identity) else {
             return (Vec::new(), false);
         };
-        let mut any_proposal = builtin::own(self, &snapshot).next().is_some();
-        let views = self.listing(&snapshot, caller).map(|(entry, tool, proposes)| {
-            any_proposal |= proposes;
-            view(entry, tool)
-        });
-        (views.collect(), any_proposal)
+        let (now, mut views) = (self.tenant().now(), Vec::new());
+        let mut proposes = builtin::own(self, snapshot).next().is_some();
+        for entry in self.entries(snapshot) {
+            for tool in entry.tools() {
+                let decision = entry.decide_listing(caller, tool, now);
+                if decision.listed {
+                    proposes |= matches!(decision.outcome, Outcome::Propose);
+                    views.push(view(entry, tool));
+                }
+            }
+        }
+        (views, proposes)
+    }
+
+    fn lists_builtin(&self, snapshot: &Snapshot) -> bool {
+        self.visible(snapshot, |_, _| ()).1
     }
 
     fn fingerprint(&self) -> (Vec<(ConnectorName, Pin)>, bool) {
-        self.visible(|entry, tool| (entry.name().clone(), tool.pin))
+        self.visible(&self.tenant().snapshot(), |entry, tool| (entry.name().clone(), tool.pin))
     }
 
     fn until_next_expiry(&self) -> Option<Duration> {

@@ -94,9 +94,8 @@ impl Tenant {
                 .values()
                 .find(has_it)
                 .ok_or_else(|| Unknown::new("standing rule", id, []))?;
-            let (connector, id) = (entry.name().clone(), id.to_owned());
-            edit.delete(Key::Standing(connector.clone(), id.clone()))
-                .audit(Change::StandingRuleRemoved { connector, id });
+            let connector = entry.name().clone();
+            delete_standing(edit, connector, id.to_owned());
             Ok(())
         })
         .await
@@ -228,6 +227,11 @@ fn kept(outcome: &Result<ToolResult, CallError>) -> ToolResult {
         Ok(_) => ToolResult::text(TOO_LARGE),
         Err(error) => ToolResult::error(error.to_string()),
     }
+}
+
+pub(super) fn delete_standing(edit: &mut Edit, connector: ConnectorName, id: String) {
+    edit.delete(Key::Standing(connector.clone(), id.clone()))
+        .audit(Change::StandingRuleRemoved { connector, id });
 }
 
 /// Makes a standing rule, and clears away those that have expired.

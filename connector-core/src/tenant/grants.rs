@@ -6,6 +6,7 @@ use ferrule_grants::{
 use serde::{Deserialize, Serialize};
 
 use super::agents::check_name;
+use super::answers::delete_standing;
 use super::edit::Edit;
 use super::grant_edit::check_rule;
 use super::{Tenant, drift};
@@ -289,9 +290,7 @@ fn forget_allowances(edit: &mut Edit, entry: &Entry, subject: &Subject) {
         let mut deciding =
             entry.grants.deciding(rule.agent.as_ref().map_or(Caller::Owner, Caller::Agent));
         if is_its || deciding.any(|grant| grant.subject == *subject) {
-            let (connector, id) = (entry.name().clone(), rule.id.clone());
-            edit.delete(Key::Standing(connector.clone(), id.clone()))
-                .audit(Change::StandingRuleRemoved { connector, id });
+            delete_standing(edit, entry.name().clone(), rule.id.clone());
         }
     }
 }

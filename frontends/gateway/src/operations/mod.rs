@@ -5,13 +5,13 @@
 
 mod access;
 mod call;
-mod secret;
 
 use std::collections::BTreeSet;
 use std::io;
 use std::sync::Arc;
 
 use ferrule_connector_core::audit::{AuditFile, Filter, Page, Start, Verification};
+pub use ferrule_connector_core::catalog::Secret;
 use ferrule_connector_core::grants::{Pin, Standing, TeamName};
 use ferrule_connector_core::vault::ExposeSecret;
 use ferrule_connector_core::{
@@ -26,7 +26,6 @@ use tokio::sync::mpsc;
 pub(crate) use self::access::Access;
 use self::access::Access::{Anyone, Operator};
 pub use self::call::Called;
-pub use self::secret::Secret;
 use crate::Fault;
 
 /// A request, and the type of its answer.

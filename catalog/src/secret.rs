@@ -1,12 +1,10 @@
-//! Secrets in requests.
+//! Secrets on their way to the process that owns the vault.
 
-use std::fmt;
-
-use ferrule_connector_core::vault::{ExposeSecret, SecretString};
+use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize, Serializer};
 
-/// A secret on its way over the socket.
-#[derive(Clone, Deserialize)]
+/// Text that `Debug` hides and serializing does not, so that it can be sent.
+#[derive(Debug, Clone, Deserialize)]
 #[serde(from = "String")]
 pub struct Secret(pub SecretString);
 
@@ -19,11 +17,5 @@ impl From<String> for Secret {
 impl Serialize for Secret {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(self.0.expose_secret())
-    }
-}
-
-impl fmt::Debug for Secret {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
     }
 }
