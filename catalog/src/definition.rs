@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ConnectorName, Template, Traits, VariableName};
+use crate::{ConnectorName, Sandbox, Template, Traits, VariableName};
 
 /// How to reach an MCP server, and what is known of it. It holds no secret.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,6 +41,7 @@ impl Definition {
 /// How a connector starts.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[expect(clippy::large_enum_variant, reason = "nearly all are commands, and each is kept once")]
 pub enum Launch {
     /// A local program that speaks MCP on its standard input and output.
     Command(Command),
@@ -63,6 +64,10 @@ pub struct Command {
     pub inherited: BTreeMap<VariableName, Template>,
     /// Where relative paths start.
     pub working_dir: Option<PathBuf>,
+    /// What it may reach. Without one, it can reach whatever its user can.
+    #[serde(deserialize_with = "Option::deserialize")]
+    // A missing field must not read as none.
+    pub sandbox: Option<Sandbox>,
 }
 
 impl Command {

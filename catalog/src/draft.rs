@@ -7,8 +7,8 @@ use secrecy::ExposeSecret;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Command, Definition, Error, Launch, Secret, Secrets, Sharing, Template, Timeouts, Traits,
-    VariableName,
+    Command, Definition, Error, Launch, Sandbox, Secret, Secrets, Sharing, Template, Timeouts,
+    Traits, VariableName,
 };
 
 /// Linux's `MAX_ARG_STRLEN`: `execve` refuses a string of this many bytes.
@@ -25,6 +25,8 @@ pub struct Draft {
     env: BTreeMap<String, Secret>,
     inherited: Option<BTreeMap<String, Secret>>,
     working_dir: Option<PathBuf>,
+    sandbox: Sandbox,
+    unconfined: bool,
     sharing: Sharing,
     stateless: bool,
     timeouts: Timeouts,
@@ -53,6 +55,8 @@ impl Definition {
             env: BTreeMap::new(),
             inherited: None,
             working_dir: None,
+            sandbox: Sandbox::default(),
+            unconfined: false,
             sharing: Sharing::default(),
             stateless: false,
             timeouts: Timeouts::default(),
@@ -90,6 +94,16 @@ impl Draft {
         self
     }
 
+    /// Says what its sandbox allows, besides what its command names.
+    pub fn sandbox(self, sandbox: Sandbox) -> Self {
+        Self { sandbox, ..self }
+    }
+
+    /// Runs it with no sandbox, so that it can reach whatever its user can.
+    pub fn unconfined(self) -> Self {
+        Self { unconfined: true, ..self }
+    }
+
     /// Sets who shares a process.
     pub fn sharing(self, sharing: Sharing) -> Self {
         Self { sharing, ..self }
@@ -124,6 +138,10 @@ impl Draft {
     /// Checks the draft, and parts the secrets from the rest.
     pub fn finish(self) -> Result<(Definition, Secrets), Error> {
         let name = self.name.parse()?;
+        self.sandbox.check()?;
+        if (self.unconfined || self.words.is_none()) && self.sandbox != Sandbox::default() {
+            return Err(Error::NoSandbox);
+        }
         let mut secrets = Secrets::new();
         let launch = match &self.words {
             Some(words) => Launch::Command(self.command(words, &mut secrets)?),
@@ -182,6 +200,7 @@ impl Draft {
             env,
             inherited,
             working_dir: self.working_dir.clone(),
+            sandbox: (!self.unconfined).then(|| self.sandbox.clone()),
         })
     }
 }

@@ -1,7 +1,9 @@
 //! What can be wrong with a definition.
 
+use std::path::PathBuf;
+
 use crate::draft::VALUE_LIMIT;
-use crate::{ConnectorName, VariableName};
+use crate::{ConnectorName, Network, VariableName};
 
 /// What is wrong with a definition. No message holds a secret.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -48,6 +50,17 @@ pub enum Error {
         /// The argument or variable.
         place: String,
     },
+    /// A connector with no sandbox is given a sandbox's options.
+    #[error("without a sandbox there is nothing to allow or to limit; leave out one or the other")]
+    NoSandbox,
+    /// One path is to be both read-only and writable.
+    #[error("{} is given both to read only and to write; choose one", .0.display())]
+    ReadAndWrite(PathBuf),
+    /// Hosts are listed for a network that has no list.
+    #[error(
+        "the network `{0}` has no list of hosts; leave out the hosts, or leave out the network to allow only them"
+    )]
+    HostsWith(Network),
     /// A template names a secret that was not supplied.
     #[error("the secret {0} has no value")]
     MissingSecret(String),

@@ -1,19 +1,20 @@
 //! Puts a hub together from its parts.
 
 use std::collections::BTreeSet;
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 use std::{env, fmt};
 
 use ferrule_grants::Audience;
-use ferrule_isolation::{Environment, Launcher, ProcessLauncher};
+use ferrule_isolation::{Environment, Launcher, ProcessLauncher, Shortfall};
 use ferrule_vault::{
     KeyFile, KeySource, MASTER_KEY_VARIABLE, SecretStore, SledSecrets, Vault, default_key_sources,
 };
 
 use crate::audit::Audit;
 use crate::hub::Parts;
+use crate::sandbox::Acceptance;
 use crate::store::SledStore;
 use crate::supervisor::Homes;
 use crate::{Approver, AuditSink, Clock, Error, Hub, Store, SystemClock, folders, limits};
@@ -38,6 +39,8 @@ pub struct HubBuilder {
     max_message: usize,
     approver: Option<Arc<dyn Approver>>,
     run_idle: Duration,
+    accepted: BTreeSet<Shortfall>,
+    protected: BTreeSet<PathBuf>,
 }
 
 impl HubBuilder {
@@ -56,6 +59,8 @@ impl HubBuilder {
             max_message: ferrule_wire::limits::MESSAGE_BYTES,
             approver: None,
             run_idle: limits::RUN_IDLE,
+            accepted: BTreeSet::new(),
+            protected: BTreeSet::new(),
         }
     }
 
@@ -94,6 +99,20 @@ impl HubBuilder {
     /// What starts local connectors.
     pub fn launcher(self, launcher: Arc<dyn Launcher>) -> Self {
         Self { launcher, ..self }
+    }
+
+    /// Lets connectors start on a machine that cannot enforce these, without
+    /// [`Hub::accept_shortfalls`].
+    pub fn accept(mut self, shortfalls: impl IntoIterator<Item = Shortfall>) -> Self {
+        self.accepted.extend(shortfalls);
+        self
+    }
+
+    /// Keeps an absolute `path` from every connector that is granted a folder above it, as the
+    /// state folder and the [environment's](Environment::protected) credentials are kept.
+    pub fn protect(mut self, path: impl Into<PathBuf>) -> Self {
+        self.protected.insert(path.into());
+        self
     }
 
     /// What tells the time.
@@ -143,8 +162,8 @@ impl HubBuilder {
             run_idle,
             ..
         } = self;
-        let folder = path::absolute(&self.folder).map_err(Error::folder(&self.folder))?;
-        folders::create(&folder).await?;
+        folders::create(&self.folder).await?;
+        let folder = self.folder.canonicalize().map_err(Error::folder(&self.folder))?;
 
         let secret_store = match self.secret_store {
             Some(store) => store,
@@ -162,7 +181,13 @@ impl HubBuilder {
             None => Audit::in_folder(folder.join("audit"), &vault).await?,
         };
         let homes = Homes::open(folder.join("homes")).await?;
+        let acceptance = Acceptance::open(folder.join("shortfalls.json"), self.accepted).await;
+        let mut protected = &self.protected | environment.protected();
+        protected.insert(folder.clone());
         let parts = Parts {
+            folder,
+            protected,
+            acceptance,
             store,
             vault,
             audit,

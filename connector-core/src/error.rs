@@ -7,7 +7,7 @@ use ferrule_catalog::ConnectorName;
 use ferrule_grants::{AgentName, Pattern, Subject};
 use serde::{Deserialize, Serialize};
 
-use crate::{CallError, Failure, QuestionState, limits};
+use crate::{CallError, Failure, QuestionState, SandboxError, limits};
 
 /// An error from a host's own implementation of a trait.
 pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
@@ -26,6 +26,9 @@ pub enum Error {
     /// The definition's program cannot be run.
     #[error(transparent)]
     Program(#[from] ferrule_isolation::ResolveError),
+    /// What was asked of a sandbox cannot be given.
+    #[error(transparent)]
+    Sandbox(#[from] SandboxError),
     /// The name is taken.
     #[error("a connector named `{0}` already exists")]
     ConnectorExists(ConnectorName),

@@ -14,10 +14,11 @@ use futures::future::join_all;
 use parking_lot::Mutex;
 
 use crate::audit::{Audit, AuditFile, Change};
+use crate::sandbox::Acceptance;
 use crate::state::{Record, Snapshot, Update};
 use crate::store::Row;
 use crate::supervisor::Homes;
-use crate::{Approver, Clock, Error, HubBuilder, Store, Tenant};
+use crate::{Approver, Clock, Error, HubBuilder, MachineInfo, Store, Tenant};
 
 /// Connectors, secrets, grants and processes, for any number of tenants.
 ///
@@ -31,6 +32,11 @@ pub struct Hub {
 
 /// What the builder was given.
 pub(crate) struct Parts {
+    /// The real path of the state folder.
+    pub(crate) folder: PathBuf,
+    /// What no granted parent gives access to.
+    pub(crate) protected: BTreeSet<PathBuf>,
+    pub(crate) acceptance: Acceptance,
     pub(crate) store: Arc<dyn Store>,
     pub(crate) vault: Vault,
     pub(crate) audit: Audit,
@@ -74,6 +80,22 @@ impl Hub {
     /// The audit log of every tenant, unless the builder was given another sink.
     pub fn audit_log(&self) -> Option<Arc<AuditFile>> {
         self.parts().audit.file.clone()
+    }
+
+    /// What this machine can enforce of a sandbox.
+    pub fn isolation(&self) -> MachineInfo {
+        let machine = self.parts().launcher.machine();
+        MachineInfo::new(machine, machine.shortfalls(), self.parts())
+    }
+
+    /// Lets connectors start although this machine has the shortfalls that it has now. A new one,
+    /// as after a change of kernel, must be accepted again.
+    pub async fn accept_shortfalls(&self) -> Result<(), Error> {
+        let MachineInfo { shortfalls, accepted: false, .. } = self.isolation() else {
+            return Ok(());
+        };
+        self.parts().acceptance.accept(&shortfalls).await?;
+        self.record_changes([Change::ShortfallsAccepted { shortfalls }])
     }
 
     /// Seals every tenant's secrets under a new master key, and says how many there are. Without

@@ -39,12 +39,13 @@ mod leak;
 pub mod limits;
 mod mask;
 mod run;
+mod sandbox;
 mod state;
 pub mod store;
 mod supervisor;
 mod tenant;
 
-pub use ferrule_catalog::{self as catalog, ConnectorName, Definition, Draft};
+pub use ferrule_catalog::{self as catalog, ConnectorName, Definition, Draft, Network, Sandbox};
 pub use ferrule_grants::{
     self as grants, Agent, AgentName, Approval, Audience, Grant, Level, Pattern, Subject,
 };
@@ -62,8 +63,9 @@ pub use self::connector::{Connector, Context};
 pub use self::error::{BoxError, Error, Unknown};
 pub use self::hub::Hub;
 pub use self::run::{CallError, Cause, Identity, Run, RunInfo, Verdict};
+pub use self::sandbox::{Isolation, MachineInfo, SandboxError, SandboxInfo};
 pub use self::store::Store;
-pub use self::supervisor::{Failure, Output, Status};
+pub use self::supervisor::{Denied, Failure, Output, Status};
 pub use self::tenant::{
     Attendance, ConnectorInfo, Drift, Explanation, GrantEdit, GrantInfo, Mark, Scenario, Tenant,
     ToolInfo,

@@ -20,6 +20,12 @@ pub const NOISE_BYTES: usize = 8 << 10;
 /// The processes of one connector whose output is kept.
 pub const OUTPUTS: usize = 4;
 
+/// The different denials that are kept of one process.
+pub const DENIALS: usize = 100;
+
+/// The denials of one process that the audit log records.
+pub const AUDITED_DENIALS: usize = 1000;
+
 /// The bytes of standard error that a failure quotes.
 pub const LAST_WORDS_BYTES: usize = 2 << 10;
 

@@ -5,7 +5,7 @@
 //!                 └─ orphans that it adopted
 //! ```
 //!
-//! Host and keeper share a socket, the lifeline. The keeper sends two [`Report`]s on it, and the
+//! Host and keeper share a socket, the lifeline. Two [`Report`]s arrive on it, and the
 //! host sends nothing: it only closes its end, or has it closed by dying. `PR_SET_PDEATHSIG` could
 //! not do that job, since it follows the thread that spawned and reaches only one process.
 //!
@@ -13,12 +13,13 @@
 //! [`interpose`] is async-signal-safe: it does not allocate, lock, log or panic.
 
 use std::io;
+use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, WaitOptions, kill_process_group, setsid, wait};
+use rustix::process::{Pid, Signal, WaitOptions, getpid, kill_process_group, setsid, wait};
 use rustix::stdio::{dup2_stdin, stdin};
 
 use crate::sys::signals::{self, Wake};
@@ -35,6 +36,18 @@ const TICK: Duration = Duration::from_millis(20);
 /// A native-endian integer: first the program's id, later its raw wait status.
 pub(crate) type Report = [u8; 4];
 
+/// A sandbox's part in a launch. Each step runs in the child of a fork, and is async-signal-safe.
+pub(crate) trait Confine: Send + Sync {
+    /// Comes first. The process that it returns in becomes the keeper.
+    fn enter(&mut self) -> io::Result<()>;
+
+    /// The id by which the host knows this process, if that is not its own.
+    fn id_for_host(&self) -> Option<i32>;
+
+    /// Comes last, in the program's process.
+    fn restrict(&mut self) -> io::Result<()>;
+}
+
 /// Makes `command` spawn a keeper, which in turn starts the program. Returns the host's end of the
 /// lifeline.
 ///
@@ -44,6 +57,7 @@ pub(crate) fn interpose(
     command: &mut Command,
     grace: Duration,
     cleanup: Option<Exec>,
+    mut sandbox: Option<Box<dyn Confine>>,
 ) -> io::Result<UnixStream> {
     Tree::check_support()?;
     let (host_end, keeper_end) = UnixStream::pair()?;
@@ -52,18 +66,21 @@ pub(crate) fn interpose(
         // In a session of its own, the keeper survives a signal to the host's process group.
         setsid()?;
         signals::hold()?;
+        sandbox.as_mut().map_or(Ok(()), |sandbox| sandbox.enter())?;
         Tree::adopt_orphans()?;
         // SAFETY: this is the single-threaded child of a fork, and both sides stay
         // async-signal-safe.
         let Some(program) = (unsafe { sys::fork() })? else {
-            return prepare_program();
+            let id = sandbox.as_ref().and_then(|sandbox| sandbox.id_for_host());
+            report(&keeper_end, id.unwrap_or_else(|| getpid().as_raw_pid()));
+            prepare_program()?;
+            return sandbox.as_mut().map_or(Ok(()), |sandbox| sandbox.restrict());
         };
 
         // The lifeline takes the place of stdin, so that every higher descriptor can go.
         dup2_stdin(&keeper_end)?;
-        report(program.as_raw_pid());
         // SAFETY: the keeper leaves by `sys::exit`, so no owner uses or drops a descriptor again.
-        unsafe { descriptors::close_all_but_stdin() };
+        unsafe { descriptors::close_from(libc::STDIN_FILENO + 1) };
         sys::stand_apart();
 
         let keeper = Keeper {
@@ -88,10 +105,10 @@ fn prepare_program() -> io::Result<()> {
     signals::release()
 }
 
-fn report(value: i32) {
+fn report(lifeline: impl AsFd, value: i32) {
     let report: Report = value.to_ne_bytes();
     // This fails only if the host is gone, and the tree must be stopped all the same.
-    let _ = rustix::io::write(stdin(), &report);
+    let _ = rustix::io::write(lifeline, &report);
 }
 
 struct Keeper {
@@ -184,7 +201,7 @@ impl Keeper {
             match wait(WaitOptions::NOHANG) {
                 Ok(Some((child, status))) if self.program == Some(child) => {
                     self.program = None;
-                    report(status.as_raw());
+                    report(stdin(), status.as_raw());
                 }
                 Ok(Some((child, status))) if self.cleanup == Cleanup::Running(child) => {
                     self.cleanup = Cleanup::Finished { succeeded: status.exit_status() == Some(0) };

@@ -1,174 +1,153 @@
-//! The launcher for this machine, and the host's side of a [`keeper`].
+//! The launcher for this machine.
 
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fs::DirBuilder;
-use std::io::{self, Read};
+use std::io;
 use std::os::unix::fs::DirBuilderExt;
-use std::os::unix::process::ExitStatusExt;
-use std::path::{self, Path, PathBuf};
-use std::process::{ExitStatus, Stdio};
+use std::path::{self, Path};
+use std::process::Stdio;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use async_trait::async_trait;
 use secrecy::ExposeSecret;
-use tokio::io::AsyncReadExt;
-use tokio::net::UnixStream;
-use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
 use tokio::process::Command;
-use tokio::sync::watch;
 
-use crate::keeper::{self, Report};
+use crate::confinement::{Confinement, Watch};
+use crate::kept::KeptProcess;
 use crate::resolve::locate;
 use crate::sys::Exec;
-use crate::{Child, GrowingPipe, LaunchError, Launcher, Process, Spec, container};
+use crate::{
+    Child, GrowingPipe, LaunchError, Launcher, Machine, Spec, SystemUplink, Uplink, container,
+    keeper,
+};
 
 const DEFAULT_GRACE: Duration = Duration::from_secs(1);
-const HOME_MODE: u32 = 0o700;
+const PRIVATE_MODE: u32 = 0o700;
 
-/// Starts programs on this machine, as the host's own user. It needs a tokio runtime with I/O on.
+/// Starts programs on this machine, as the host's own user. It needs a tokio runtime with I/O and
+/// time on.
 ///
 /// Each program runs under a keeper: a fork of the host that adopts the tree's orphans, and stops
 /// the tree when the program exits or the host lets go. The pipes lead straight to the program.
 #[derive(Clone, Debug)]
 pub struct ProcessLauncher {
     grace: Duration,
+    uplink: Arc<dyn Uplink>,
+    /// What the machine is held to.
+    ceiling: (u8, bool),
+    machine: OnceLock<Machine>,
 }
 
 impl ProcessLauncher {
     /// Sets how long a stopping program has before `SIGTERM`, and its tree from then until
     /// `SIGKILL`. The default is one second.
     #[must_use]
-    pub fn with_grace(mut self, grace: Duration) -> Self {
-        self.grace = grace;
-        self
+    pub fn with_grace(self, grace: Duration) -> Self {
+        Self { grace, ..self }
     }
 
-    fn start(&self, program: &Path, spec: &Spec, home: &Path) -> io::Result<Child> {
-        let mut env = BTreeMap::from([("HOME", home.as_os_str())]);
-        for (name, value) in &spec.env {
-            env.insert(name, OsStr::new(value.expose_secret()));
-        }
+    /// Sets what resolves and dials the hosts that a sandbox allows.
+    #[must_use]
+    pub fn with_uplink(self, uplink: Arc<dyn Uplink>) -> Self {
+        Self { uplink, ..self }
+    }
+
+    /// Uses no more than this Landlock ABI, and namespaces only if told to: see [`Machine::held_to`].
+    #[must_use]
+    pub fn held_to(self, landlock: u8, namespaces: bool) -> Self {
+        Self { ceiling: (landlock, namespaces), ..self }
+    }
+
+    fn start(&self, program: &Path, spec: &Spec, home: &Path) -> Result<Child, LaunchError> {
+        let failed = |source| LaunchError::Start { program: program.to_owned(), source };
+        let mut env = BTreeMap::from([("HOME", OsString::from(home))]);
+        env.extend(spec.env.iter().map(|(name, value)| (&**name, value.expose_secret().into())));
         let args: Vec<&str> = spec.args.iter().map(ExposeSecret::expose_secret).collect();
 
-        let mut command = Command::new(program);
-        command.env_clear().envs(&env).current_dir(&spec.working_dir);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let cleanup = if let Some(run) = container::Run::parse(program, &args) {
-            let label = container::Label::random()?;
+        let (mut command, mut cleanup, mut confinement) = (Command::new(program), None, None);
+        if let Some(run) = container::Run::parse(program, &args) {
+            let label = container::Label::random().map_err(failed)?;
             command.args(run.labelled_args(&label));
-            Some(Exec::new(&run.kill_command(&label), &env)?)
+            cleanup = Some(Exec::new(&run.kill_command(&label), &env).map_err(failed)?);
+        } else if let Some(policy) = &spec.sandbox {
+            let planned = confinement.insert(Confinement::new(spec, policy, home, self.machine())?);
+            command = planned.command(program, &mut env);
+            command.args(&args);
         } else {
             command.args(&args);
-            None
-        };
+        }
+        if confinement.is_none() {
+            command.current_dir(&spec.working_dir);
+        }
+        command.env_clear().envs(env.iter().map(|(name, value)| (OsStr::new(name), value)));
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
 
-        let lifeline = keeper::interpose(command.as_std_mut(), self.grace, cleanup)?;
-        let mut keeper = command.spawn()?;
+        let sandbox = confinement.as_mut().and_then(Confinement::take_sandbox);
+        let lifeline = keeper::interpose(command.as_std_mut(), self.grace, cleanup, sandbox);
+        let (lifeline, spawned) = (lifeline.map_err(failed)?, command.spawn());
         // The command holds the keeper's end of the lifeline, which would hide the keeper's death.
         drop(command);
+        let (mut keeper, watch) = match (confinement, spawned) {
+            (Some(confinement), spawned) => {
+                confinement.watch(program, spawned, self.uplink.clone())?
+            }
+            (None, Ok(keeper)) => (keeper, Watch::default()),
+            // A missing folder and a missing program read the same, and were ruled out.
+            (None, Err(error)) if error.kind() == io::ErrorKind::NotFound => {
+                return Err(LaunchError::Interpreter(program.to_owned()));
+            }
+            (None, Err(error)) => return Err(failed(error)),
+        };
 
-        let no_pipe = || io::Error::from(io::ErrorKind::BrokenPipe);
+        let no_pipe = || failed(io::ErrorKind::BrokenPipe.into());
+        let Watch { denials, gate, shortfalls, ignored } = watch;
         Ok(Child {
             stdin: Box::new(GrowingPipe::new(keeper.stdin.take().ok_or_else(no_pipe)?)),
             stdout: Box::new(GrowingPipe::new(keeper.stdout.take().ok_or_else(no_pipe)?)),
             stderr: Box::new(keeper.stderr.take().ok_or_else(no_pipe)?),
-            process: Box::new(KeptProcess::new(keeper, lifeline)?),
+            process: Box::new(KeptProcess::new(keeper, lifeline, gate).map_err(failed)?),
+            denials,
+            shortfalls,
+            ignored,
         })
     }
 }
 
 impl Default for ProcessLauncher {
     fn default() -> Self {
-        Self { grace: DEFAULT_GRACE }
+        Self {
+            grace: DEFAULT_GRACE,
+            uplink: Arc::new(SystemUplink),
+            ceiling: (u8::MAX, true),
+            machine: OnceLock::new(),
+        }
     }
 }
 
 #[async_trait]
 impl Launcher for ProcessLauncher {
     async fn launch(&self, spec: &Spec) -> Result<Child, LaunchError> {
-        // A missing folder, program and interpreter all read ENOENT, so rule out the first two.
-        if !spec.working_dir.is_dir() {
+        let unusable = |source| LaunchError::Home { path: spec.home.clone(), source };
+        // The child starts in another folder than the host's.
+        let home = path::absolute(&spec.home).map_err(unusable)?;
+        if spec.working_dir != spec.home && !spec.working_dir.is_dir() {
             return Err(LaunchError::WorkingDir(spec.working_dir.clone()));
         }
         let program = locate(&spec.program, spec.variable("PATH"), &spec.working_dir)?;
         if spec.env.iter().any(|(name, _)| name.is_empty() || name.contains('=')) {
             return Err(LaunchError::VariableName);
         }
-        let home = create_home(&spec.home)
-            .map_err(|source| LaunchError::Home { path: spec.home.clone(), source })?;
+        create_private(&home).map_err(unusable)?;
+        self.start(&program, spec, &home)
+    }
 
-        self.start(&program, spec, &home).map_err(|source| match source.kind() {
-            io::ErrorKind::NotFound => LaunchError::Interpreter(program),
-            _ => LaunchError::Start { program, source },
-        })
+    fn machine(&self) -> Machine {
+        self.machine.get_or_init(Machine::probe).held_to(self.ceiling.0, self.ceiling.1)
     }
 }
 
-/// Returns an absolute path, since the child starts in another folder than the host's.
-fn create_home(home: &Path) -> io::Result<PathBuf> {
-    DirBuilder::new().recursive(true).mode(HOME_MODE).create(home)?;
-    path::absolute(home)
-}
-
-/// A program under a keeper. The host sends no signal itself, so it cannot hit a reused id.
-#[derive(Debug)]
-struct KeptProcess {
-    id: u32,
-    /// Dropping this shuts the socket down, which tells the keeper to stop the tree.
-    lifeline: Option<OwnedWriteHalf>,
-    /// The program's status. The channel closes once the keeper has been reaped.
-    status: watch::Receiver<Option<ExitStatus>>,
-}
-
-impl KeptProcess {
-    fn new(
-        keeper: tokio::process::Child,
-        mut lifeline: std::os::unix::net::UnixStream,
-    ) -> io::Result<Self> {
-        // This does not block: the keeper reports the id before it lets `spawn` return.
-        let mut id = Report::default();
-        lifeline.read_exact(&mut id)?;
-        lifeline.set_nonblocking(true)?;
-        let (reports, lifeline) = UnixStream::from_std(lifeline)?.into_split();
-
-        let (publish, status) = watch::channel(None);
-        tokio::spawn(follow(keeper, reports, publish));
-        Ok(Self { id: u32::from_ne_bytes(id), lifeline: Some(lifeline), status })
-    }
-}
-
-#[async_trait]
-impl Process for KeptProcess {
-    fn id(&self) -> Option<u32> {
-        let keeper_is_alive = self.status.has_changed().is_ok();
-        (keeper_is_alive && self.status.borrow().is_none()).then_some(self.id)
-    }
-
-    async fn wait(&mut self) -> io::Result<ExitStatus> {
-        let status = self.status.wait_for(Option::is_some).await.ok().and_then(|status| *status);
-        status.ok_or_else(|| io::Error::other("the program's keeper ended without its status"))
-    }
-
-    async fn stop(&mut self) {
-        self.lifeline = None;
-        while self.status.changed().await.is_ok() {}
-    }
-}
-
-/// Publishes the program's status and reaps the keeper, whether or not the handle is still held.
-async fn follow(
-    mut keeper: tokio::process::Child,
-    mut reports: OwnedReadHalf,
-    publish: watch::Sender<Option<ExitStatus>>,
-) {
-    let mut status = Report::default();
-    if reports.read_exact(&mut status).await.is_ok() {
-        publish.send_replace(Some(ExitStatus::from_raw(i32::from_ne_bytes(status))));
-    }
-    match keeper.wait().await {
-        Ok(status) if status.success() => {}
-        Ok(status) => tracing::warn!(%status, "a process or container may have been left running"),
-        Err(error) => tracing::warn!(%error, "cannot wait for a program's keeper"),
-    }
+pub(crate) fn create_private(folder: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(PRIVATE_MODE).create(folder)
 }

@@ -47,8 +47,7 @@ pub(crate) fn locate(
         folders.map(|folder| anchor(&folder.join(program), working_dir)).collect()
     };
 
-    let is_program = |file: &&PathBuf| file.is_file() && access(*file, Access::EXEC_OK).is_ok();
-    if let Some(found) = candidates.iter().find(is_program) {
+    if let Some(found) = candidates.iter().find(|file| is_program(file)) {
         return Ok(found.clone());
     }
     Err(match candidates.iter().find(|candidate| candidate.exists()) {
@@ -59,6 +58,10 @@ pub(crate) fn locate(
             searched: candidates.iter().filter_map(|file| file.parent()).map(Into::into).collect(),
         },
     })
+}
+
+pub(crate) fn is_program(file: &Path) -> bool {
+    file.is_file() && access(file, Access::EXEC_OK).is_ok()
 }
 
 fn anchor(file: &Path, working_dir: &Path) -> PathBuf {

@@ -166,6 +166,14 @@ impl RpcError {
         &self.0
     }
 
+    /// The same with one more line at the end of its message.
+    #[must_use]
+    pub fn with_note(self, note: &str) -> Self {
+        let mut members = self.object();
+        members.set("message", Json::string(&format!("{}\n{note}", self.message())));
+        Self(members.to_json())
+    }
+
     pub(crate) fn invalid_params(message: impl Into<Cow<'static, str>>) -> Self {
         ErrorData::invalid_params(message, None).into()
     }

@@ -48,6 +48,15 @@ impl ToolResult {
         self.content().iter().filter_map(|block| Object::parse(block).ok()?.field("text")).collect()
     }
 
+    /// The same with one more block of text at its end.
+    #[must_use]
+    pub fn with_note(mut self, note: &str) -> Self {
+        let mut content = self.content();
+        content.push(Json::model(&ContentBlock::text(note)));
+        self.0.set("content", Json::model(&content));
+        self
+    }
+
     /// Decodes it into rmcp's type, which drops unknown fields and rounds long numbers.
     pub fn typed(&self) -> serde_json::Result<CallToolResult> {
         self.0.to_json().decode()

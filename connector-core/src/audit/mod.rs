@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use ferrule_vault::Vault;
 
 pub use self::file::*;
-pub use self::record::{Call, Change, EVENTS, Ending, Event, Missed, Record};
+pub use self::record::{Call, Change, Ending, Event, Missed, Record, events};
 use crate::Error;
 use crate::digest::random;
 

@@ -1,11 +1,14 @@
 //! What the audit log says.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use ferrule_catalog::ConnectorName;
+use ferrule_catalog::{ConnectorName, Sandbox};
 use ferrule_grants::{Agent, AgentName, Audience, Grant, Pin, Subject};
+use ferrule_isolation::Shortfall;
 use jiff::Timestamp;
 use serde::Serialize;
+use strum::VariantNames;
 
 use crate::{Answer, Cause, Mark, QuestionKind, QuestionState};
 
@@ -116,8 +119,9 @@ pub enum Ending {
 }
 
 /// A change to the hub's state.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, VariantNames)]
 #[serde(tag = "event", rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each variant's name and fields say all there is")]
 pub enum Change {
@@ -137,6 +141,23 @@ pub enum Change {
     },
     ConnectorRemoved {
         connector: ConnectorName,
+    },
+    SandboxChanged {
+        connector: ConnectorName,
+        sandbox: Sandbox,
+    },
+    ShortfallsAccepted {
+        shortfalls: BTreeSet<Shortfall>,
+    },
+    PackageInstalled {
+        connector: ConnectorName,
+        version: String,
+    },
+    HostDenied {
+        connector: ConnectorName,
+        host: String,
+        reason: String,
+        fix: Option<String>,
     },
     ToolsDiscovered {
         connector: ConnectorName,
@@ -222,34 +243,7 @@ pub enum Change {
     PassphraseRefused,
 }
 
-/// Each value of a record's `event`: `call`, then the variants of [`Change`].
-pub const EVENTS: &[&str] = &[
-    "call",
-    "connector-added",
-    "connector-replaced",
-    "connector-enabled",
-    "connector-disabled",
-    "connector-removed",
-    "tools-discovered",
-    "drifted",
-    "drift-accepted",
-    "marked",
-    "grant-set",
-    "grant-removed",
-    "under-way",
-    "asked",
-    "answered",
-    "proposal-ended",
-    "standing-rule-removed",
-    "run-reset",
-    "agent-added",
-    "agent-edited",
-    "agent-token-rotated",
-    "agent-removed",
-    "secret-set",
-    "secret-removed",
-    "key-rotated",
-    "locked",
-    "unlocked",
-    "passphrase-refused",
-];
+/// Each value of a record's `event`.
+pub fn events() -> impl Iterator<Item = &'static str> {
+    ["call"].into_iter().chain(Change::VARIANTS.iter().copied())
+}

@@ -235,15 +235,25 @@ impl Broker<'_> {
             self.trail.under_way();
             answer.await
         };
+        let since = self.trail.started;
         match answer {
+            Ok(result) if result.is_error() => {
+                let advice = session.advice(&result.texts().concat(), since);
+                Ok(advice.iter().fold(result, |result, advice| result.with_note(advice)))
+            }
             Ok(result) => Ok(result),
-            Err(ClientError::Rpc(error)) => Err(CallError::Server(error)),
+            Err(ClientError::Rpc(error)) => {
+                let advice = session.advice(&error.json().to_string(), since);
+                Err(CallError::Server(
+                    advice.iter().fold(error, |error, advice| error.with_note(advice)),
+                ))
+            }
             Err(error) => {
                 self.trail.sent = error.outcome_unknown();
                 Err(failed(
                     route.entry,
                     route.caller,
-                    session.explain(&error).await,
+                    session.explain(&error, since).await,
                     self.trail.sent,
                 ))
             }

@@ -16,12 +16,16 @@ use super::meter::Meter;
 use crate::Unknown;
 use crate::digest::Digest;
 use crate::inventory::{Inventory, Tool};
+use crate::sandbox::Footprint;
 use crate::supervisor::Supervisor;
 
 /// A connector and all that belongs to it.
 #[derive(Clone)]
 pub(crate) struct Entry {
     pub(crate) definition: Arc<Definition>,
+    pub(crate) footprint: Arc<Footprint>,
+    /// The reach of each tool for which none is stated.
+    assumed: Reach,
     pub(crate) enabled: bool,
     /// The tools whose annotations the operator has accepted, as they were then.
     pub(crate) accepted: Arc<BTreeMap<String, Pin>>,
@@ -37,11 +41,13 @@ pub(crate) struct Entry {
 
 impl Entry {
     pub(crate) fn new(record: ConnectorRecord) -> Self {
-        let ConnectorRecord { definition, enabled, accepted } = record;
-        let launch = Digest::of(&launch_text(&definition)).into();
+        let ConnectorRecord { definition, footprint, enabled, accepted } = record;
+        let launch = Digest::of(&launch_text(&definition, &footprint)).into();
         let (inventory, superseded, grants, meter, supervisor) = Default::default();
         Self {
+            assumed: footprint.assumed_reach(&definition),
             definition,
+            footprint,
             enabled,
             accepted,
             launch,
@@ -56,6 +62,7 @@ impl Entry {
     pub(crate) fn record(&self) -> ConnectorRecord {
         ConnectorRecord {
             definition: self.definition.clone(),
+            footprint: self.footprint.clone(),
             enabled: self.enabled,
             accepted: self.accepted.clone(),
         }
@@ -64,6 +71,8 @@ impl Entry {
     pub(crate) fn set_record(&mut self, record: ConnectorRecord) {
         Self {
             definition: self.definition,
+            footprint: self.footprint,
+            assumed: self.assumed,
             enabled: self.enabled,
             accepted: self.accepted,
             launch: self.launch,
@@ -76,7 +85,7 @@ impl Entry {
     }
 
     pub(crate) fn launch_text(&self) -> String {
-        launch_text(&self.definition)
+        launch_text(&self.definition, &self.footprint)
     }
 
     pub(crate) fn tools(&self) -> &[Tool] {
@@ -162,6 +171,7 @@ impl Entry {
         let mut target = Target::tool(name, level);
         target.pinned = Some(self.pinned(tool));
         target.parameters = tool.parameters.as_deref();
+        target.reach = self.assumed;
         target.red_line = stated.red_line == Some(true);
         stated.reach.map_or(
             target,
@@ -173,12 +183,14 @@ impl Entry {
 }
 
 /// What runs, as the operator sees it. Secrets are left out, so that renewing one is not drift.
-fn launch_text(definition: &Definition) -> String {
+fn launch_text(definition: &Definition, footprint: &Footprint) -> String {
     let Launch::Command(command) = &definition.launch else { return "hosted\n".to_owned() };
     let folder = command.working_dir.iter().map(|folder| ("folder", folder.display().to_string()));
     let args = command.args.iter().map(|arg| ("argument", arg.to_string()));
     let parts = folder.chain([("program", command.program.display().to_string())]).chain(args);
+    let package = footprint.package.iter().map(|package| ("package", package.version.clone()));
     parts
+        .chain(package)
         .map(|(label, text)| {
             [label, " ", &ferrule_wire::Json::string(&text).to_string(), "\n"].concat()
         })

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::digest::Digest;
 use crate::inventory::Discovery;
+use crate::sandbox::Footprint;
 use crate::store::{Row, Write};
 use crate::{Error, Question, QuestionState};
 
@@ -31,6 +32,7 @@ pub(crate) enum Record {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct ConnectorRecord {
     pub(crate) definition: Arc<Definition>,
+    pub(crate) footprint: Arc<Footprint>,
     pub(crate) enabled: bool,
     pub(crate) accepted: Arc<BTreeMap<String, Pin>>,
 }

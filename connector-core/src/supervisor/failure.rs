@@ -5,7 +5,7 @@ use std::{fmt, iter};
 
 use serde::{Deserialize, Serialize};
 
-/// Why a connector is not answering, with its secrets masked. `{:#}` adds its last words.
+/// Why a connector is not answering, with its secrets masked. `{:#}` adds all the rest.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Failure {
@@ -13,11 +13,17 @@ pub struct Failure {
     pub cause: String,
     /// The end of what the process wrote to its standard error.
     pub last_words: String,
+    /// What its sandbox may have to do with it, and what to do about that.
+    pub advice: Option<String>,
 }
 
 impl Failure {
     pub(crate) fn new(cause: impl Into<String>) -> Self {
-        Self { cause: cause.into(), last_words: String::new() }
+        Self { cause: cause.into(), last_words: String::new(), advice: None }
+    }
+
+    pub(super) fn advising(self, advice: impl Into<String>) -> Self {
+        Self { advice: Some(advice.into()), ..self }
     }
 
     pub(crate) fn stopped() -> Self {
@@ -44,6 +50,7 @@ impl fmt::Display for Failure {
             f.write_str("\nIts last words:")?;
             self.last_words.lines().try_for_each(|line| write!(f, "\n  {line}"))?;
         }
-        Ok(())
+        let advice = self.advice.iter().filter(|_| f.alternate()).flat_map(|advice| advice.lines());
+        advice.collect::<Vec<_>>().iter().try_for_each(|line| write!(f, "\n{line}"))
     }
 }

@@ -12,6 +12,20 @@ use crate::{Error, folders};
 /// The homes that last only as long as a run.
 const RUNS: &str = "runs";
 
+/// All that one seat's process keeps on disk.
+pub(crate) struct Place(PathBuf);
+
+impl Place {
+    pub(super) fn home(&self) -> PathBuf {
+        self.0.join("home")
+    }
+
+    /// Its copy of the connector's package.
+    pub(super) fn package(&self) -> PathBuf {
+        self.0.join("package")
+    }
+}
+
 /// Ids are any text, and some file systems ignore case, so a folder's name ends in a hash.
 pub(crate) struct Homes {
     root: PathBuf,
@@ -26,10 +40,12 @@ impl Homes {
         Ok(Self { root, runtime: Handle::current() })
     }
 
-    pub(crate) fn of(&self, tenant: &str, connector: &ConnectorName, seat: &Seat) -> PathBuf {
+    pub(crate) fn of(&self, tenant: &str, connector: &ConnectorName, seat: &Seat) -> Place {
         let name = match seat {
             Seat::Run(id) => {
-                return self.root.join(RUNS).join(folder_name(tenant, connector)).join(&**id);
+                return Place(
+                    self.root.join(RUNS).join(folder_name(tenant, connector)).join(&**id),
+                );
             }
             Seat::Audience(audience) => {
                 format!(
@@ -40,7 +56,12 @@ impl Homes {
             }
             Seat::All => "all".to_owned(),
         };
-        self.root.join(folder_name(tenant, connector)).join(name)
+        Place(self.root.join(folder_name(tenant, connector)).join(name))
+    }
+
+    /// Where a connector's package is installed.
+    pub(super) fn packages(&self, tenant: &str, connector: &ConnectorName) -> PathBuf {
+        self.root.join(folder_name(tenant, connector)).join("packages")
     }
 
     pub(crate) async fn remove(
@@ -53,11 +74,11 @@ impl Homes {
         folders::delete(&self.root.join(name)).await
     }
 
-    /// Deletes a run's `home` in the background, once its process has `left`.
-    pub(crate) fn vacate(&self, home: PathBuf, left: impl Future<Output = ()> + Send + 'static) {
+    /// Deletes a run's `place` in the background, once its process has `left`.
+    pub(crate) fn vacate(&self, place: Place, left: impl Future<Output = ()> + Send + 'static) {
         self.runtime.spawn(async move {
             left.await;
-            discard(&home).await;
+            discard(&place.0).await;
         });
     }
 

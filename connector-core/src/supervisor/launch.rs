@@ -1,37 +1,42 @@
 //! One attempt to run a connector: from its definition to a transport, and back to nothing.
 
-use std::collections::BTreeMap;
-use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use ferrule_catalog::{Command, Definition, Launch, Secrets};
-use ferrule_isolation::{Process, Spec};
+use ferrule_catalog::{Definition, Launch, Secrets};
+use ferrule_isolation::{InstallError, Installed, Installer, LaunchError, Package, Process, Spec};
 use ferrule_wire::{Lines, Transport};
 use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::Failure;
+use super::homes::Place;
 use super::output::Recorder;
-use crate::{Connector, Context, Tenant, folders};
+use super::{Failure, Shared};
+use crate::sandbox::{self, Footprint};
+use crate::{Context, Tenant, folders};
 
 /// How long a process that has closed its output gets to exit, and its standard error to end.
 const LAST_BREATH: Duration = Duration::from_millis(250);
 
 /// What there is to stop. A hosted connector has nothing.
 #[derive(Default)]
-pub(super) struct Launched(Option<Child>);
+pub(super) struct Launched {
+    installer: Option<Installer>,
+    child: Option<Child>,
+}
 
 struct Child {
     process: Box<dyn Process>,
     draining: AbortOnDropHandle<()>,
+    _watching: AbortOnDropHandle<()>,
 }
 
 pub(super) struct Plan<'a> {
     pub(super) definition: &'a Definition,
+    pub(super) footprint: &'a Footprint,
     pub(super) secrets: &'a Secrets,
-    pub(super) home: &'a Path,
-    pub(super) hosted: Option<Arc<dyn Connector>>,
+    pub(super) place: &'a Place,
+    pub(super) shared: &'a Shared,
     pub(super) recorder: &'a Arc<Recorder>,
 }
 
@@ -42,27 +47,37 @@ impl Launched {
         tenant: &Tenant,
         plan: Plan<'_>,
     ) -> Result<Box<dyn Transport>, Failure> {
-        let Plan { definition, secrets, home, hosted, recorder } = plan;
+        let Plan { definition, footprint, secrets, place, shared, recorder } = plan;
         let Launch::Command(command) = &definition.launch else {
+            let hosted = shared.hosted.lock().clone();
             let hosted = hosted.ok_or_else(|| Failure::new("the host has not attached it"))?;
             let context = Context { tenant: tenant.id(), connector: &definition.name, secrets };
             return hosted.connect(context).await.map_err(|error| Failure::from_error(&*error));
         };
-        // It may be the working folder too, which a launcher does not make.
-        folders::create(home).await?;
-        let child = tenant.parts().launcher.launch(&spec(command, secrets, home)?).await?;
-        let draining = AbortOnDropHandle::new(tokio::spawn(recorder.clone().drain(child.stderr)));
-        self.0 = Some(Child { process: child.process, draining });
+        let mut spec = sandbox::spec(command, secrets, &place.home())?;
+        spec.sandbox =
+            command.sandbox.as_ref().map(|asked| footprint.policy(asked, tenant.parts()));
+        if let Some(package) = Package::parse(&spec).filter(|_| footprint.needs.package) {
+            let installed = self.install(tenant, &plan, &package, &spec).await?;
+            package.start_from(&installed, &place.package(), &mut spec).await?;
+        }
+        let child = tenant.parts().launcher.launch(&spec).await.map_err(refused)?;
+        recorder.denials.note_ignored(&child.ignored);
+        self.child = Some(Child {
+            process: child.process,
+            draining: AbortOnDropHandle::new(tokio::spawn(recorder.clone().drain(child.stderr))),
+            _watching: AbortOnDropHandle::new(tokio::spawn(recorder.watch(child.denials))),
+        });
         Ok(Box::new(Lines::new(child.stdout, child.stdin).max_message(tenant.max_message())))
     }
 
     pub(super) fn pid(&self) -> Option<u32> {
-        self.0.as_ref()?.process.id()
+        self.child.as_ref()?.process.id()
     }
 
     /// How the process ended, if it does so promptly.
     pub(super) async fn exit(&mut self) -> Option<String> {
-        let status = timeout(LAST_BREATH, self.0.as_mut()?.process.wait()).await.ok()?.ok()?;
+        let status = timeout(LAST_BREATH, self.child.as_mut()?.process.wait()).await.ok()?.ok()?;
         Some(status.code().map_or_else(
             || format!("it was killed by {status}"),
             |code| format!("it exited with status {code}"),
@@ -71,23 +86,58 @@ impl Launched {
 
     /// Ends the whole tree, and reads the last of its standard error.
     pub(super) async fn stop(self) {
-        if let Some(Child { mut process, draining }) = self.0 {
+        if let Some(mut installer) = self.installer {
+            installer.stop().await;
+        }
+        if let Some(Child { mut process, draining, .. }) = self.child {
             process.stop().await;
             let _held_open = timeout(LAST_BREATH, draining).await;
         }
     }
+
+    /// The connector's package, which the first process to need it installs for all.
+    async fn install(
+        &mut self,
+        tenant: &Tenant,
+        plan: &Plan<'_>,
+        package: &Package,
+        spec: &Spec,
+    ) -> Result<Installed, Failure> {
+        let (name, recorder) = (&plan.definition.name, plan.recorder.clone());
+        let _turn = plan.shared.installing.lock().await;
+        let Footprint { package: current, outdated, .. } =
+            &*tenant.snapshot().connector(name.as_str())?.footprint.clone();
+        if let Some(current) =
+            current.as_ref().filter(|current| !outdated && current.folder.is_dir())
+        {
+            return Ok(current.clone());
+        }
+        let packages = tenant.parts().homes.packages(tenant.id(), name);
+        folders::delete(&packages).await?;
+        // Each installation has its own path, by which copies of an earlier one are told apart.
+        let folder = packages.join(format!(
+            "{:016x}",
+            getrandom::u64().map_err(|error| Failure::new(error.to_string()))?
+        ));
+        let runner =
+            Installer::new(tenant.parts().launcher.clone(), move |output| recorder.log(output));
+        let installed = self.installer.insert(runner).install(package, spec, &folder).await;
+        let installed = installed.map_err(|error| match error {
+            InstallError::Launch(error) => refused(error),
+            error => Failure::from(error)
+                .advising("Packages are installed in a sandbox of their own, with no secrets."),
+        })?;
+        let is_wanted = tenant.installed(name, &plan.definition.launch, installed.clone()).await?;
+        is_wanted.then_some(installed).ok_or_else(Failure::stopped)
+    }
 }
 
-fn spec(command: &Command, secrets: &Secrets, home: &Path) -> Result<Spec, ferrule_catalog::Error> {
-    let variables: BTreeMap<_, _> = command.inherited.iter().chain(&command.env).collect();
-    let env =
-        variables.into_iter().map(|(name, value)| Ok((name.to_string(), value.fill(secrets)?)));
-    let working_dir = command.working_dir.as_deref().unwrap_or(home);
-    Ok(Spec {
-        program: command.program.clone(),
-        args: command.args.iter().map(|arg| arg.fill(secrets)).collect::<Result<_, _>>()?,
-        env: env.collect::<Result<_, _>>()?,
-        working_dir: working_dir.to_owned(),
-        home: home.to_owned(),
-    })
+/// Says what to do about a launch that the sandbox stood in the way of.
+fn refused(error: LaunchError) -> Failure {
+    match error {
+        LaunchError::Shortfalls(_) => Failure::from(error).advising(sandbox::ACCEPT),
+        LaunchError::Plan(_) | LaunchError::Sandbox { .. } => Failure::from(error)
+            .advising("`ferrule isolation` shows what this machine can enforce."),
+        error => error.into(),
+    }
 }

@@ -1,5 +1,6 @@
 //! Keeps a connector's processes running for as long as they are wanted.
 
+mod denials;
 mod failure;
 mod homes;
 mod launch;
@@ -20,6 +21,7 @@ use tokio::sync::watch;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
+pub use self::denials::Denied;
 pub use self::failure::Failure;
 pub(crate) use self::homes::Homes;
 pub use self::output::Output;
@@ -85,6 +87,7 @@ pub(crate) struct Supervisor {
 struct Shared {
     hosted: Mutex<Option<Arc<dyn Connector>>>,
     outputs: Mutex<VecDeque<Arc<Recorder>>>,
+    installing: tokio::sync::Mutex<()>,
 }
 
 /// The handle to one seat's [`Worker`], which has ended once `phase` is closed.
@@ -207,7 +210,7 @@ impl Supervisor {
             tenant: tenant.downgrade(),
             connector: connector.clone(),
             seat: seat.clone(),
-            home: tenant.parts().homes.of(tenant.id(), connector, seat),
+            place: tenant.parts().homes.of(tenant.id(), connector, seat),
             shared: self.shared.clone(),
             phase: sender,
             stop: slot.stop.clone(),

@@ -2,16 +2,19 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::time::Instant;
 
+use ferrule_isolation::Denials;
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::sync::SetOnce;
 
-use super::{Failure, Seat};
-use crate::limits;
+use super::denials::DenialLog;
+use super::{Denied, Failure, Seat};
 use crate::mask::Mask;
+use crate::{limits, sandbox};
 
 /// The end of what one process wrote, with its connector's secrets masked.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,6 +28,8 @@ pub struct Output {
     pub stderr: String,
     /// The lines on its standard output that were not JSON-RPC.
     pub stdout: String,
+    /// What its sandbox kept from it, the latest last.
+    pub denials: Vec<Denied>,
     /// How it ended, if it has.
     pub ended: Option<String>,
 }
@@ -36,24 +41,55 @@ pub(super) struct Recorder {
     mask: Mask,
     stderr: Mutex<Tail>,
     stdout: Mutex<Tail>,
+    pub(super) denials: DenialLog,
     ended: SetOnce<String>,
 }
 
 impl Recorder {
-    pub(super) fn new(started: Timestamp, seat: &Seat, mask: Mask) -> Self {
+    pub(super) fn new(started: Timestamp, seat: &Seat, mask: Mask, denials: DenialLog) -> Self {
         let tail = |limit| {
             Mutex::new(Tail { bytes: VecDeque::new(), limit: limit + mask.longest(), cut: false })
         };
         let (stderr, stdout) = (tail(limits::STDERR_BYTES), tail(limits::NOISE_BYTES));
-        Self { started, serving: seat.to_string(), mask, stderr, stdout, ended: SetOnce::new() }
+        Self {
+            started,
+            serving: seat.to_string(),
+            mask,
+            stderr,
+            stdout,
+            denials,
+            ended: SetOnce::new(),
+        }
     }
 
     /// Reads to the end, so that a full pipe never blocks the process.
     pub(super) async fn drain(self: Arc<Self>, mut stderr: impl AsyncRead + Unpin) {
         let mut buffer = vec![0; 8 << 10];
         while let Ok(read @ 1..) = stderr.read(&mut buffer).await {
-            self.stderr.lock().push(buffer.split_at(read).0);
+            self.log(buffer.split_at(read).0);
         }
+    }
+
+    pub(super) fn log(&self, stderr: &[u8]) {
+        self.stderr.lock().push(stderr);
+    }
+
+    /// Notes denials as they happen, for as long as the returned future runs.
+    pub(super) fn watch(self: &Arc<Self>, denials: Denials) -> impl Future<Output = ()> + use<> {
+        self.denials.follow(denials.clone());
+        let recorder = self.clone();
+        async move {
+            loop {
+                denials.changed().await;
+                recorder.denials.catch_up(&recorder.mask);
+            }
+        }
+    }
+
+    /// What the sandbox may have to do with a failure that began at `since`.
+    pub(super) fn advice(&self, since: Instant, suspicious: bool) -> Option<String> {
+        self.denials.catch_up(&self.mask);
+        self.denials.advice(since, suspicious)
     }
 
     pub(super) fn noise(&self, line: &[u8]) {
@@ -64,6 +100,8 @@ impl Recorder {
 
     /// Notes how the process ended, once all that it wrote has been read.
     pub(super) fn end(&self, cause: &str) {
+        self.denials.catch_up(&self.mask);
+        self.denials.follow(Denials::default());
         let _first_cause_stays = self.ended.set(cause.to_owned());
     }
 
@@ -71,13 +109,14 @@ impl Recorder {
         self.ended.wait().await
     }
 
-    pub(super) fn failure(&self, cause: &str) -> Failure {
+    pub(super) fn failure(&self, cause: &str, since: Instant) -> Failure {
         // A program that is no MCP server often prints its usage to standard output.
         let text = Some(self.stderr.lock().text(&self.mask)).filter(|text| !text.trim().is_empty());
         let text = text.unwrap_or_else(|| self.stdout.lock().text(&self.mask));
         let start = text.ceil_char_boundary(text.len().saturating_sub(limits::LAST_WORDS_BYTES));
         let last_words = text.split_at(start).1.trim().to_owned();
-        Failure { cause: format!("{:.1000}", self.mask.apply(cause)), last_words }
+        let advice = self.advice(since, sandbox::looks_denied(&last_words));
+        Failure { cause: format!("{:.1000}", self.mask.apply(cause)), last_words, advice }
     }
 
     pub(super) fn output(&self) -> Output {
@@ -86,6 +125,7 @@ impl Recorder {
             serving: self.serving.clone(),
             stderr: self.stderr.lock().text(&self.mask),
             stdout: self.stdout.lock().text(&self.mask),
+            denials: self.denials.all(),
             ended: self.ended.get().map(|cause| self.mask.apply(cause)),
         }
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use ferrule_grants::Permit;
 use ferrule_wire::{Client, ClientError, Closed, ToolCall, ToolResult};
@@ -10,6 +10,7 @@ use tokio::sync::Notify;
 
 use super::Failure;
 use super::output::Recorder;
+use crate::sandbox::looks_denied;
 
 /// How long a failed call waits to learn how its process ended.
 const POST_MORTEM: Duration = Duration::from_millis(500);
@@ -53,12 +54,17 @@ impl Session {
     }
 
     /// Why a call failed, with the exit status and last words of a process that is gone.
-    pub(crate) async fn explain(&self, error: &ClientError) -> Failure {
+    pub(crate) async fn explain(&self, error: &ClientError, since: Instant) -> Failure {
         if let ClientError::Lost(Closed::ByServer) | ClientError::Closed(Closed::ByServer) = error
             && let Ok(cause) = tokio::time::timeout(POST_MORTEM, self.recorder.ended()).await
         {
-            return self.recorder.failure(cause);
+            return self.recorder.failure(cause, since);
         }
-        self.recorder.failure(&error.to_string())
+        self.recorder.failure(&error.to_string(), since)
+    }
+
+    /// What to add to the server's own `message`, about a call that began at `since` and failed.
+    pub(crate) fn advice(&self, message: &str, since: Instant) -> Option<String> {
+        self.recorder.advice(since, looks_denied(message))
     }
 }

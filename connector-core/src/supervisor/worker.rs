@@ -2,7 +2,6 @@
 
 use std::convert::Infallible;
 use std::future::pending;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -12,12 +11,15 @@ use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 use tokio_util::sync::CancellationToken;
 
+use super::denials::DenialLog;
+use super::homes::Place;
 use super::launch::{Launched, Plan};
 use super::output::Recorder;
 use super::session::Session;
 use super::{Failure, Seat, Shared};
 use crate::inventory::Discovery;
 use crate::mask::Mask;
+use crate::sandbox::Footprint;
 use crate::tenant::WeakTenant;
 use crate::{Tenant, limits};
 
@@ -48,7 +50,7 @@ pub(super) struct Worker {
     pub(super) tenant: WeakTenant,
     pub(super) connector: ConnectorName,
     pub(super) seat: Seat,
-    pub(super) home: PathBuf,
+    pub(super) place: Place,
     pub(super) shared: Arc<Shared>,
     pub(super) phase: watch::Sender<Phase>,
     pub(super) stop: CancellationToken,
@@ -57,6 +59,7 @@ pub(super) struct Worker {
 /// What a process is started from.
 struct Setup {
     definition: Arc<Definition>,
+    footprint: Arc<Footprint>,
     secrets: Secrets,
     era: Era,
 }
@@ -136,6 +139,7 @@ impl Worker {
         };
         Ok(Some(Setup {
             definition: entry.definition.clone(),
+            footprint: entry.footprint.clone(),
             secrets: tenant.secrets(&self.connector).await?,
             era: entry.inventory.as_ref().map_or(Era::Modern, |inventory| inventory.era),
         }))
@@ -143,11 +147,12 @@ impl Worker {
 
     /// Runs one process from its launch until nothing is left of it.
     async fn live(&self, setup: &Setup, era: Era) -> End {
-        let recorder = match self.recorder(&setup.secrets) {
+        let recorder = match self.recorder(setup) {
             Ok(recorder) => recorder,
             Err(failure) => return End::NeverStarted(failure),
         };
         let (mut launched, mut greeted, born) = (Launched::default(), false, Instant::now());
+        let since = std::time::Instant::now();
         let life = async {
             let limit = setup.definition.timeouts.start;
             let start = async {
@@ -185,15 +190,17 @@ impl Worker {
             return End::Stopped;
         };
         let hung_up = matches!(problem, Problem::HungUp);
-        let cause = match problem {
+        let Failure { cause, advice, .. } = match problem {
             Problem::HungUp => {
-                launched.exit().await.unwrap_or_else(|| Closed::ByServer.to_string())
+                Failure::new(launched.exit().await.unwrap_or_else(|| Closed::ByServer.to_string()))
             }
-            Problem::Other(failure) => failure.cause,
+            Problem::Other(failure) => failure,
         };
         launched.stop().await;
         recorder.end(&cause);
-        let failure = recorder.failure(&cause);
+        let mut failure = recorder.failure(&cause, since);
+        // A server that cannot find its own files says so in any words, or in none.
+        failure.advice = advice.or(failure.advice).or_else(|| recorder.advice(since, !was_running));
         if was_running {
             End::Crashed { failure, stable: born.elapsed() >= limits::STABLE_AFTER }
         } else if hung_up && !greeted {
@@ -210,9 +217,9 @@ impl Worker {
         recorder: &Arc<Recorder>,
         launched: &mut Launched,
     ) -> Result<Client, Problem> {
-        let Setup { definition, secrets, .. } = setup;
-        let hosted = self.shared.hosted.lock().clone();
-        let plan = Plan { definition, secrets, home: &self.home, hosted, recorder };
+        let Setup { definition, footprint, secrets, .. } = setup;
+        let (place, shared) = (&self.place, &*self.shared);
+        let plan = Plan { definition, footprint, secrets, place, shared, recorder };
         let transport = launched.start(&self.tenant()?, plan).await?;
         let (mut options, recorder) = (ClientOptions::default(), recorder.clone());
         options.try_first = era;
@@ -271,9 +278,10 @@ impl Worker {
         Ok(self.tenant()?.discovered(&self.connector, discovery).await.map_err(Failure::from)?)
     }
 
-    fn recorder(&self, secrets: &Secrets) -> Result<Arc<Recorder>, Failure> {
-        let recorder =
-            Arc::new(Recorder::new(self.tenant()?.now(), &self.seat, Mask::for_logs(secrets)?));
+    fn recorder(&self, setup: &Setup) -> Result<Arc<Recorder>, Failure> {
+        let (now, mask) = (self.tenant()?.now(), Mask::for_logs(&setup.secrets)?);
+        let denials = DenialLog::new(self.tenant.clone(), &setup.definition);
+        let recorder = Arc::new(Recorder::new(now, &self.seat, mask, denials));
         let mut outputs = self.shared.outputs.lock();
         if outputs.len() == limits::OUTPUTS {
             outputs.pop_front();

@@ -9,9 +9,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{Tenant, drift};
 use crate::audit::Change;
+use crate::hub::Parts;
 use crate::inventory::{Discovery, Inventory};
 use crate::state::{ConnectorRecord, Entry, Record};
-use crate::{Error, Failure, Identity, Output, Status};
+use crate::{Error, Failure, Identity, Isolation, Output, Status};
 
 /// A connector, as the operator sees it. It holds no secret.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -35,6 +36,8 @@ pub struct ConnectorInfo {
     pub pids: Vec<u32>,
     /// Why it is unreachable.
     pub failure: Option<Failure>,
+    /// What confines it.
+    pub isolation: Isolation,
     /// Its definition.
     pub definition: Arc<Definition>,
 }
@@ -69,12 +72,12 @@ impl Tenant {
 
     /// Every connector, in order of name.
     pub fn connectors(&self) -> Vec<ConnectorInfo> {
-        self.snapshot().connectors.values().map(|entry| info(entry)).collect()
+        self.snapshot().connectors.values().map(|entry| info(entry, self.parts())).collect()
     }
 
     /// One connector.
     pub fn connector(&self, name: &str) -> Result<ConnectorInfo, Error> {
-        Ok(info(self.snapshot().connector(name)?))
+        Ok(info(self.snapshot().connector(name)?, self.parts()))
     }
 
     /// What a connector's latest processes wrote, oldest first, with its secrets masked.
@@ -146,7 +149,7 @@ impl Tenant {
     }
 }
 
-pub(super) fn info(entry: &Entry) -> ConnectorInfo {
+pub(super) fn info(entry: &Entry, parts: &Parts) -> ConnectorInfo {
     let health = entry.supervisor.health();
     let inventory = entry.inventory.as_deref();
     let held = entry.tools().iter().filter(|tool| entry.holding(tool).next().is_some()).count();
@@ -166,6 +169,7 @@ pub(super) fn info(entry: &Entry) -> ConnectorInfo {
         era: inventory.map(|inventory| inventory.era),
         pids: health.pids,
         failure: health.failure,
+        isolation: Isolation::of(entry, parts),
         definition: entry.definition.clone(),
     }
 }

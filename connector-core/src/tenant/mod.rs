@@ -12,6 +12,7 @@ mod lock;
 mod marks;
 mod provision;
 mod queue;
+mod sandboxes;
 mod secrets;
 
 use std::sync::{Arc, OnceLock, Weak};

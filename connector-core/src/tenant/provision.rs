@@ -25,15 +25,17 @@ impl Tenant {
 
     /// Stores a connector without starting it. No tool is listed before it has first connected.
     pub async fn register(&self, draft: Draft) -> Result<ConnectorName, Error> {
-        let (definition, secrets) = self.resolve(draft)?;
+        let (mut definition, secrets) = self.resolve(draft)?;
         let name = definition.name.clone();
         let _provisioning = self.0.provisioning.lock().await;
         if let Some(entry) = self.snapshot().connectors.get(&name) {
-            if entry.inventory.is_some() || info(entry).status != Status::Unreachable {
+            if entry.inventory.is_some() || info(entry, self.parts()).status != Status::Unreachable
+            {
                 return Err(Error::ConnectorExists(name));
             }
             return self.relaunch(entry, definition, secrets).await.map(|()| name);
         }
+        let footprint = self.survey(&mut definition, &secrets, None).await?.into();
         // A removal that a crash cut short may have left a home or secrets under this name.
         self.parts().homes.remove(self.id(), &name).await?;
         self.replace_secrets(&name, &secrets).await?;
@@ -41,6 +43,7 @@ impl Tenant {
             let owner = Grant::to(Subject::Owner).on(name.as_str()).tools_matching(Pattern::any());
             let record = ConnectorRecord {
                 definition: definition.into(),
+                footprint,
                 enabled: true,
                 accepted: Arc::default(),
             };
@@ -54,7 +57,8 @@ impl Tenant {
     }
 
     /// Gives a connector a new command, as for an upgrade, and connects it. It keeps its grants,
-    /// marks, homes and variables. Another command than the pinned one is drift until it is reviewed.
+    /// marks, homes, variables and what its sandbox was allowed. A package is installed anew. Another
+    /// command or version than the pinned one is drift until it is reviewed.
     pub async fn replace(&self, draft: Draft) -> Result<ConnectorInfo, Error> {
         let (definition, secrets) = self.resolve(draft)?;
         let provisioning = self.0.provisioning.lock().await;
@@ -148,6 +152,7 @@ impl Tenant {
                 .filter(|(secret, _)| after.env.contains_key(secret.as_str()));
             secrets = kept.chain(secrets).collect();
         }
+        let footprint = self.survey(&mut definition, &secrets, Some(old)).await?.into();
         self.replace_secrets(name, &secrets).await?;
         let stored = self.edit(|edit| {
             let before = edit.entry(name.as_str())?;
@@ -156,6 +161,7 @@ impl Tenant {
                 before.definition.tools.clone().into_iter().chain(definition.tools).collect();
             edit.put(Record::Connector(ConnectorRecord {
                 definition: definition.into(),
+                footprint,
                 ..before.record()
             }));
             let launch = edit.entry(name.as_str())?.launch;

@@ -6,7 +6,8 @@ use clap::{Args, Parser, Subcommand};
 use ferrule_connector_core::{Agent, Audience, Identity, Subject};
 
 use crate::commands::{
-    add, agents, approvals, audit, call, daemon, grant, mark, review, runs, secrets, serve, tools,
+    add, agents, approvals, audit, call, daemon, grant, mark, review, runs, sandbox, secrets,
+    serve, tools,
 };
 
 /// Use MCP servers safely: grants, a vault and an audit log between agents and their tools.
@@ -38,7 +39,7 @@ pub(crate) enum Command {
     List,
     /// Show a connector's definition, with its secrets hidden
     Get(Named),
-    /// Show a connector's recent output
+    /// Show a connector's recent output, and what its sandbox denied
     Logs(Named),
     /// Switch a connector on, and connect to it
     Enable(Named),
@@ -46,6 +47,10 @@ pub(crate) enum Command {
     Disable(Named),
     /// Remove a connector with its grants, secrets and private home
     Remove(Named),
+    /// Let a connector reach more files or hosts
+    Allow(sandbox::Allow),
+    /// Show what this machine can enforce of a sandbox
+    Isolation(sandbox::ShowMachine),
     /// Show or change which tools are granted
     Tools(tools::Tools),
     /// Set what happens when a granted tool is called

@@ -1,6 +1,6 @@
 //! Errors for people: the cause, and the command that fixes it.
 
-use ferrule_connector_core::{Error, Subject, vault};
+use ferrule_connector_core::{Error, SandboxError, Subject, vault};
 use serde::{Deserialize, Serialize};
 
 /// Why an operation failed.
@@ -97,6 +97,15 @@ fn fix(error: &Error) -> Option<String> {
             format!("run `ferrule grant add {connector} {} --tools T,T`", flags_for(subject))
         }
         Error::DriftedAgain(connector) => format!("run `ferrule review {connector}` again"),
+        Error::Sandbox(SandboxError::Path { .. }) => {
+            "check the path, or create it first".to_owned()
+        }
+        Error::Sandbox(SandboxError::NotAllowed(_)) => {
+            "`ferrule get NAME` shows what is".to_owned()
+        }
+        Error::Sandbox(SandboxError::NotSandboxed(name)) => {
+            format!("`ferrule get {name}` shows what confines it")
+        }
         Error::Scope(_) => "answer it with another `--for`".to_owned(),
         _ if error.is_in_use() => {
             "`ferrule daemon stop` stops a daemon that has it open".to_owned()

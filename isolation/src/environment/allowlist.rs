@@ -34,8 +34,16 @@ const CASELESS_NAMES: &[&str] = &[
     "NPM_CONFIG_PROXY", "NPM_CONFIG_HTTPS_PROXY", "NPM_CONFIG_NOPROXY",
 ];
 
-pub(super) fn allows(name: &str) -> bool {
+pub(crate) fn allows(name: &str) -> bool {
     NAMES.contains(&name)
         || CASELESS_NAMES.iter().any(|allowed| allowed.eq_ignore_ascii_case(name))
         || locations::names().any(|allowed| allowed == name)
+}
+
+/// Whether a name that passes says where packages come from, and so may hold a registry's password.
+pub(crate) fn is_for_registries(name: &str) -> bool {
+    let upper = name.to_ascii_uppercase();
+    allows(name)
+        && !crate::net::is_proxy_variable(name)
+        && ["NPM_CONFIG_", "PIP_", "UV_"].iter().any(|tool| upper.starts_with(tool))
 }

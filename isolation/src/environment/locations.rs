@@ -29,7 +29,25 @@ const LOCATIONS: &[(&str, Base, &str)] = &[
     ("VOLTA_HOME", Home, ".volta"),
 ];
 
-pub(super) fn names() -> impl Iterator<Item = &'static str> {
+/// The variables that name a folder of runtimes. The other locations hold settings.
+#[rustfmt::skip]
+pub(crate) const ROOTS: &[&str] = &[
+    "ASDF_DATA_DIR", "ASDF_DIR", "FNM_DIR", "MISE_DATA_DIR", "NODENV_ROOT", "NVM_DIR", "PYENV_ROOT",
+    "RBENV_ROOT", "RUSTUP_HOME", "UV_PYTHON_INSTALL_DIR", "VOLTA_HOME",
+];
+
+/// The variables that name what a manager's own program reads, wherever that is installed.
+pub(crate) fn roots_of(program: &Path) -> &'static [&'static str] {
+    match program.file_name().and_then(|name| name.to_str()) {
+        Some("asdf") => &["ASDF_DATA_DIR", "ASDF_CONFIG_FILE"],
+        Some("mise") => &["MISE_DATA_DIR", "MISE_CONFIG_DIR", "MISE_STATE_DIR"],
+        Some("rustup") => &["RUSTUP_HOME"],
+        Some("uv" | "uvx") => &["UV_PYTHON_INSTALL_DIR"],
+        _ => &[],
+    }
+}
+
+pub(crate) fn names() -> impl Iterator<Item = &'static str> {
     LOCATIONS.iter().map(|&(name, ..)| name)
 }
 
@@ -44,7 +62,7 @@ pub(super) fn find(vars: &BTreeMap<String, String>) -> Vec<(&'static str, String
 
 /// The home folder, or one of those that the XDG Base Directory specification puts in it.
 #[derive(Clone, Copy)]
-enum Base {
+pub(super) enum Base {
     Home,
     Config,
     Data,
@@ -52,7 +70,7 @@ enum Base {
 }
 
 impl Base {
-    fn folder(self, vars: &BTreeMap<String, String>) -> Option<PathBuf> {
+    pub(super) fn folder(self, vars: &BTreeMap<String, String>) -> Option<PathBuf> {
         // The specification has relative values ignored.
         let var = |name| vars.get(name).map(Path::new).filter(|path| path.is_absolute());
         let (name, default) = match self {

@@ -1,11 +1,13 @@
 //! The part of a host's environment that a child may see.
 
-mod allowlist;
-mod locations;
+pub(crate) mod allowlist;
+pub(crate) mod locations;
+pub(crate) mod protected;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::fmt;
+use std::path::{Path, PathBuf};
 
 /// Variables that programs need in order to run and to download, and that say little else.
 ///
@@ -13,6 +15,8 @@ use std::fmt;
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct Environment {
     vars: BTreeMap<String, String>,
+    home: Option<PathBuf>,
+    protected: BTreeSet<PathBuf>,
 }
 
 impl Environment {
@@ -26,13 +30,14 @@ impl Environment {
     /// is filled in: `PYENV_ROOT` for `~/.pyenv`, `NPM_CONFIG_USERCONFIG` for `~/.npmrc`, and so
     /// on. Package caches are not shared, as some programs keep data beside their own code.
     ///
-    /// Inheriting from the result's own [`iter`](Self::iter) gives the same result again.
+    /// Inheriting from the result's own [`iter`](Self::iter) gives the same variables again.
     pub fn inherit(vars: impl IntoIterator<Item = (OsString, OsString)>) -> Self {
         let mut vars: BTreeMap<String, String> = vars
             .into_iter()
             .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
             .collect();
-        let found = locations::find(&vars);
+        let (found, protected) = (locations::find(&vars), protected::of_user(&vars));
+        let home = locations::Base::Home.folder(&vars);
         vars.retain(|name, _| allowlist::allows(name));
 
         for (name, path) in found {
@@ -44,7 +49,18 @@ impl Environment {
         if is_set(&vars, "NPM_CONFIG_USERCONFIG") {
             vars.insert("NPM_CONFIG_CACHE".to_owned(), "~/.npm".to_owned());
         }
-        Self { vars }
+        Self { vars, home, protected }
+    }
+
+    /// The user's real home, which a child is not told of.
+    pub fn home(&self) -> Option<&Path> {
+        self.home.as_deref()
+    }
+
+    /// Where this user keeps credentials, other MCP clients' settings, shell start-up files and
+    /// powerful sockets: what belongs in [`Policy::protected`](crate::Policy::protected).
+    pub fn protected(&self) -> &BTreeSet<PathBuf> {
+        &self.protected
     }
 
     /// The names and values, in order of name.

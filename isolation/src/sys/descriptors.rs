@@ -23,13 +23,12 @@ pub(crate) fn keep_only_stdio_on_exec() {
     }
 }
 
-/// Closes every descriptor above stdin.
+/// Closes every descriptor from `first` up.
 ///
 /// # Safety
 ///
 /// Whatever owns those descriptors must never use or drop them again.
-pub(crate) unsafe fn close_all_but_stdin() {
-    let first = libc::STDIN_FILENO + 1;
+pub(crate) unsafe fn close_from(first: RawFd) {
     #[cfg(target_os = "linux")]
     // SAFETY: the caller's promise.
     if unsafe { close_range(first, 0) } {
@@ -39,6 +38,26 @@ pub(crate) unsafe fn close_all_but_stdin() {
         // SAFETY: the caller's promise.
         unsafe { libc::close(descriptor) };
     }
+}
+
+/// Gives this thread a table of its own, which holds only stdio and `kept`.
+///
+/// # Safety
+///
+/// The thread must never use or drop any other descriptor that existed before.
+#[cfg(target_os = "linux")]
+pub(crate) unsafe fn keep_in_own_table(kept: RawFd) -> rustix::io::Result<()> {
+    let (first, last) = (libc::STDERR_FILENO + 1, kept - 1);
+    // SAFETY: the calls take no pointers; the rest is the caller's promise.
+    unsafe {
+        if !close_range(kept + 1, libc::CLOSE_RANGE_UNSHARE) {
+            return Err(rustix::io::Errno::NOSYS);
+        }
+        if first <= last {
+            super::check_long(libc::syscall(libc::SYS_close_range, first, last, 0))?;
+        }
+    }
+    Ok(())
 }
 
 /// Acts on every descriptor from `first` up, and returns whether the kernel could (5.11 and later).

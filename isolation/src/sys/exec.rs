@@ -1,7 +1,7 @@
 //! A command that can be started where nothing may allocate, which `std`'s cannot.
 
 use std::collections::BTreeMap;
-use std::ffi::{CString, OsStr, c_char};
+use std::ffi::{CString, OsStr, OsString, c_char};
 use std::os::unix::ffi::OsStrExt;
 use std::{io, ptr};
 
@@ -19,7 +19,7 @@ pub(crate) struct Exec {
 
 impl Exec {
     /// Prepares `argv`, which starts with the program's path. This allocates, so the host calls it.
-    pub(crate) fn new(argv: &[&OsStr], env: &BTreeMap<&str, &OsStr>) -> io::Result<Self> {
+    pub(crate) fn new(argv: &[&OsStr], env: &BTreeMap<&str, OsString>) -> io::Result<Self> {
         let argv = argv.iter().map(|word| word.as_bytes().to_vec());
         let env = env.iter().map(|(name, value)| [name.as_bytes(), value.as_bytes()].join(&b'='));
         Ok(Self { argv: CStringArray::new(argv)?, env: CStringArray::new(env)? })

@@ -54,3 +54,11 @@ pub(crate) fn stand_apart() {
 fn check(result: c_int) -> io::Result<c_int> {
     if result < 0 { Err(io::Error::last_os_error()) } else { Ok(result) }
 }
+
+/// The result of a raw system call that returns an `int`.
+#[cfg(target_os = "linux")]
+pub(crate) fn check_long(result: std::ffi::c_long) -> rustix::io::Result<c_int> {
+    use rustix::io::Errno;
+    let failed = || Errno::from_io_error(&io::Error::last_os_error()).unwrap_or(Errno::IO);
+    c_int::try_from(result).ok().filter(|result| *result >= 0).ok_or_else(failed)
+}

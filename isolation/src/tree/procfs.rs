@@ -41,7 +41,11 @@ impl Tree {
     }
 
     pub(crate) fn of(_program: Pid) -> Self {
-        Self { keeper: getpid() }
+        Self::below(getpid())
+    }
+
+    pub(crate) fn below(keeper: Pid) -> Self {
+        Self { keeper }
     }
 
     /// Whether the tree has members although the keeper has no children. A subreaper's never does.
@@ -77,7 +81,7 @@ impl Tree {
         };
     }
 
-    fn contains(&self, process: Pid) -> bool {
+    pub(crate) fn contains(&self, process: Pid) -> bool {
         let mut current = process;
         for _ in 0..MAX_DEPTH {
             current = match parent_of(current) {

@@ -35,6 +35,7 @@ pub(crate) fn spec(folder: &Path, program: impl Into<PathBuf>, args: &[&str]) ->
         env: vec![("PATH".into(), "/usr/bin:/bin".into())],
         working_dir: folder.into(),
         home: folder.join("home"),
+        sandbox: None,
     }
 }
 

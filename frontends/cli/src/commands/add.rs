@@ -10,8 +10,8 @@ use ferrule_connector_core::isolation::Environment;
 use ferrule_connector_core::{Definition, Draft, Identity};
 use ferrule_gateway::{Fault, operations};
 
-use super::Context;
 use super::connectors::{self, View};
+use super::{Context, sandbox};
 use crate::args::Cli;
 use crate::error::{Error, Result};
 use crate::ui;
@@ -20,6 +20,7 @@ use crate::ui;
 #[command(
     after_help = "Ferrule's options may follow the command. Everything after `--` is the server's own."
 )]
+#[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
 pub(crate) struct Add {
     /// What to call it. Agents see its tools as mcp__NAME__TOOL
     #[expect(clippy::doc_markdown, reason = "this is help text")]
@@ -36,7 +37,7 @@ pub(crate) struct Add {
     /// Give personal and team every tool found now, with approval `ask`
     #[arg(long)]
     grant_all: bool,
-    /// Give an existing connector this command, keeping its grants, variables and data
+    /// Give an existing connector this command, keeping its grants, variables, sandbox and data
     #[arg(long)]
     replace: bool,
     /// Start one process, with a home of its own, for each of these
@@ -51,6 +52,11 @@ pub(crate) struct Add {
     /// How long a call may go without an answer or progress [default: 300]
     #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..))]
     call_timeout: Option<u32>,
+    #[command(flatten)]
+    sandbox: sandbox::Options,
+    /// Run it with no sandbox, so that it can reach all that you can
+    #[arg(long, conflicts_with = "sandbox")]
+    no_sandbox: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -168,6 +174,11 @@ impl Add {
             ProcessPer::Connector => Sharing::All,
         });
         let draft = if self.stop_when_idle { draft.stateless() } else { draft };
+        let draft = if self.no_sandbox {
+            draft.unconfined()
+        } else {
+            draft.sandbox(self.sandbox.sandbox()?)
+        };
         draft.clone().finish().map_err(|error| Error::usage(error.to_string()))?;
         Ok(draft)
     }

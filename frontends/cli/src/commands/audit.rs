@@ -4,7 +4,7 @@ use std::thread;
 use std::time::Duration;
 
 use clap::{Args, Subcommand};
-use ferrule_connector_core::audit::{EVENTS, Filter, Start};
+use ferrule_connector_core::audit::{Filter, Start, events};
 use ferrule_connector_core::wire::Object;
 use ferrule_connector_core::{Cause, Json};
 use ferrule_gateway::{Fault, operations};
@@ -35,7 +35,7 @@ pub(crate) struct Audit {
     #[arg(long, value_name = "WHEN", value_parser = time::past)]
     until: Option<Timestamp>,
     /// Records of this kind
-    #[arg(long, value_parser = EVENTS.to_vec())]
+    #[arg(long, value_parser = events().collect::<Vec<_>>())]
     event: Option<String>,
     /// This connector's
     #[arg(long, value_name = "NAME")]

@@ -5,7 +5,9 @@ use std::io::{self, IsTerminal};
 use clap::Args;
 use ferrule_connector_core::grants::Reason;
 use ferrule_connector_core::wire::{Object, limits};
-use ferrule_connector_core::{Cause, Json, Scenario, Subject, ToolCall, ToolInfo, ToolResult};
+use ferrule_connector_core::{
+    Cause, Isolation, Json, Scenario, Subject, ToolCall, ToolInfo, ToolResult,
+};
 use ferrule_gateway::operations::{self, Called};
 use ferrule_gateway::{Fault, flags_for};
 use serde_json::json;
@@ -44,7 +46,9 @@ impl Call {
             (self.name.clone(), self.tool.clone(), self.who.identity());
         let call = operations::Call { arguments: self.arguments()?, connector, tool, identity };
         let (fault, report) = match cx.ask_while(&call, &ui::line(&self.tool))? {
-            Called::Ran(result) => return print_result(cx, &result),
+            Called::Ran(result) => {
+                return print_result(cx, &result).map_err(|error| self.blame(cx, error));
+            }
             Called::Denied(info) => (
                 Fault { fix: self.fix(&info), ..Fault::new(format!("denied: {}", because(&info))) },
                 json!(info.explanation),
@@ -68,6 +72,25 @@ impl Call {
             ui::print_json(&report)?;
         }
         Err(fault.into())
+    }
+
+    /// Mentions the sandbox, since a tool that it stops may fail in any words.
+    fn blame(&self, cx: &mut Context, error: Error) -> Error {
+        let (name, get) = (&self.name, operations::Get { connector: self.name.clone() });
+        match error {
+            Error::Failed(fault)
+                if !fault.message.contains("ferrule allow")
+                    && cx
+                        .ask(&get)
+                        .is_ok_and(|info| matches!(info.isolation, Isolation::Sandbox(_))) =>
+            {
+                let fix = format!(
+                    "`{name}` is sandboxed; if it needs a file or a host, see `ferrule allow {name} --help`"
+                );
+                fault.fix(fix).into()
+            }
+            error => error,
+        }
     }
 
     fn arguments(&self) -> Result<Json> {

@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::io::{self, IsTerminal};
 
 use ferrule_connector_core::catalog::{Command, Launch};
-use ferrule_connector_core::{ConnectorInfo, Output, Status, isolation};
+use ferrule_connector_core::{ConnectorInfo, Denied, Output, Status};
 use ferrule_gateway::operations::{self, Operation};
 use serde::Serialize;
 use serde_json::json;
 
-use super::Context;
+use super::{Context, sandbox};
 use crate::error::Result;
-use crate::ui;
+use crate::ui::{self, row};
 
 /// A connector as scripts see it.
 #[derive(Serialize)]
@@ -21,34 +21,22 @@ pub(super) struct View<'a> {
     transport: &'static str,
     command: Vec<String>,
     env: BTreeMap<&'a str, String>,
-    isolation: String,
 }
 
 impl<'a> View<'a> {
     pub(super) fn of(info: &'a ConnectorInfo) -> Self {
         let Some(Command { program, args, env, .. }) = command(info) else {
-            let isolation = "none: it runs inside the host".to_owned();
             return Self {
                 info,
                 transport: "in-process",
                 command: Vec::new(),
                 env: BTreeMap::new(),
-                isolation,
             };
         };
-        let args: Vec<_> = args.iter().map(ToString::to_string).collect();
-        let isolation = match isolation::container_engine(
-            program,
-            &args.iter().map(String::as_str).collect::<Vec<_>>(),
-        ) {
-            Some(engine) => {
-                format!("{engine} confines it, not Ferrule; its container stops with the connector")
-            }
-            None => "own environment and home; its files and network are not confined".to_owned(),
-        };
+        let args = args.iter().map(ToString::to_string);
         let command = [program.display().to_string()].into_iter().chain(args).collect();
         let env = env.iter().map(|(name, value)| (name.as_str(), value.to_string())).collect();
-        Self { info, transport: "stdio", command, env, isolation }
+        Self { info, transport: "stdio", command, env }
     }
 
     /// What runs, how it is confined, and which of its tools were dropped.
@@ -65,7 +53,7 @@ impl<'a> View<'a> {
         rows.extend(
             self.env.iter().map(|(name, value)| row("Variable", format!("{name}={value}"))),
         );
-        rows.push(row("Isolation", &self.isolation));
+        rows.extend(sandbox::rows(self.info.name.as_str(), &self.info.isolation));
         let withheld = self
             .info
             .withheld
@@ -74,10 +62,6 @@ impl<'a> View<'a> {
         rows.extend(withheld.map(|(name, reason)| row("Withheld", format!("{name}: {reason}"))));
         rows
     }
-}
-
-fn row(label: &str, value: impl Into<String>) -> [String; 2] {
-    [label.to_owned(), value.into()]
 }
 
 fn command(info: &ConnectorInfo) -> Option<&Command> {
@@ -173,10 +157,14 @@ pub(super) fn get(cx: &mut Context, connector: String) -> Result {
 
 pub(super) fn logs(cx: &mut Context, connector: String) -> Result {
     let outputs = cx.ask(&operations::Logs { connector })?;
-    let section = |Output { started, serving, stderr, stdout, ended, .. }: &Output| {
+    let section = |Output { started, serving, stderr, stdout, denials, ended, .. }: &Output| {
         let mut lines = vec![format!("-- started {started:.0} for {serving}")];
         lines.extend(stderr.lines().map(str::to_owned));
         lines.extend(stdout.lines().map(|line| format!("[stdout] {line}")));
+        lines.extend(denials.iter().map(|Denied { target, reason, fix, .. }| {
+            let fix = fix.as_ref().map(|fix| format!("; to allow it: {fix}"));
+            format!("[sandbox] denied {target}: {reason}{}", fix.unwrap_or_default())
+        }));
         lines.extend(ended.iter().map(|cause| format!("-- {cause}")));
         lines.join("\n")
     };

@@ -2,11 +2,13 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{env, io, thread};
 
 use clap::{Args, Subcommand};
 use ferrule_connector_core::Hub;
+use ferrule_connector_core::isolation::ProcessLauncher;
 use ferrule_gateway::{ControlClient, ControlSocket, Fault, Stopping, operations};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use serde_json::json;
@@ -50,6 +52,7 @@ pub(crate) struct Settings {
     max_message: usize,
     poll: Duration,
     idle: Duration,
+    launcher: ProcessLauncher,
 }
 
 impl Settings {
@@ -73,7 +76,10 @@ impl Settings {
         } else {
             0
         };
+        let landlock = number("FERRULE_LANDLOCK_ABI", 0, u16::MAX)?.try_into().unwrap_or(u8::MAX);
+        let namespaces = number("FERRULE_NAMESPACES", 0, 1)? > 0;
         Ok(Self {
+            launcher: ProcessLauncher::default().held_to(landlock, namespaces),
             max_message: usize::from(number("FERRULE_MAX_MESSAGE_MIB", 1, 64)?) << 20,
             poll: Duration::from_micros(number("FERRULE_POLL_MICROS", 0, poll)?.into()),
             idle: Duration::from_secs(number("FERRULE_IDLE_SECONDS", 1, 600)?.into()),
@@ -181,7 +187,7 @@ impl Run {
                 return Err(fault.fix("run `ferrule daemon stop` first"));
             }
             let builder = Hub::builder(folder).inherit()?.max_message(settings.max_message);
-            match builder.open().await {
+            match builder.launcher(Arc::new(settings.launcher.clone())).open().await {
                 Err(error) if error.is_in_use() && Instant::now() < deadline => {
                     tokio::time::sleep(HANDOVER_POLL).await;
                 }

@@ -12,6 +12,7 @@ mod lock;
 pub(crate) mod mark;
 pub(crate) mod review;
 pub(crate) mod runs;
+pub(crate) mod sandbox;
 pub(crate) mod secrets;
 pub(crate) mod serve;
 pub(crate) mod tools;
@@ -37,6 +38,8 @@ pub(crate) fn run(Cli { json, yes, passphrase_file, command }: Cli) -> Result {
         Command::Enable(named) => connectors::enable(cx, named.name),
         Command::Disable(named) => connectors::disable(cx, named.name),
         Command::Remove(named) => connectors::remove(cx, named.name),
+        Command::Allow(allow) => allow.run(cx),
+        Command::Isolation(show) => show.run(cx),
         Command::Status => connectors::status(cx),
         Command::Tools(tools) => tools.run(cx),
         Command::Policy(policy) => policy.run(cx),

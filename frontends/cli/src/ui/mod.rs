@@ -14,7 +14,7 @@ use serde::Serialize;
 
 pub(crate) use self::diff::diff;
 pub(crate) use self::escape::{line, text, word};
-pub(crate) use self::table::{headed, table};
+pub(crate) use self::table::{headed, row, table};
 use crate::error::{Error, Result};
 
 /// Writes to standard output exactly.

@@ -40,3 +40,8 @@ pub(crate) fn headed<const N: usize>(
         table([heading.map(String::from)].into_iter().chain(rows))
     }
 }
+
+/// A row of a table of labels and values.
+pub(crate) fn row(label: &str, value: impl Into<String>) -> [String; 2] {
+    [label.to_owned(), value.into()]
+}

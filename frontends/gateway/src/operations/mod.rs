@@ -16,8 +16,8 @@ use ferrule_connector_core::grants::{Pin, Standing, TeamName};
 use ferrule_connector_core::vault::ExposeSecret;
 use ferrule_connector_core::{
     Agent, AgentName, Answer, Approval, Audience, ConnectorInfo, ConnectorName, Draft, Drift,
-    Grant, GrantEdit, GrantInfo, Hub, Identity, Json, Mark, Output, Question, RunInfo, Scenario,
-    Subject, ToolInfo,
+    Grant, GrantEdit, GrantInfo, Hub, Identity, Json, MachineInfo, Mark, Output, Question, RunInfo,
+    Sandbox, Scenario, Status, Subject, ToolInfo,
 };
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -105,6 +105,24 @@ operations! { |hub, progress|
     };
     /// Removes a connector.
     Remove { connector: String } -> (), Operator => hub.remove(&connector).await?;
+    /// Widens a connector's sandbox, and tries again if it could not start.
+    Allow { connector: String, sandbox: Sandbox } -> ConnectorInfo, Operator => {
+        let was_down = hub.connector(&connector)?.status == Status::Unreachable;
+        hub.allow(&connector, sandbox).await?;
+        if was_down { hub.connect(&connector).await? } else { hub.connector(&connector)? }
+    };
+    /// Takes paths and hosts back. Taking one back can leave a wider one above it to decide.
+    Disallow { connector: String, sandbox: Sandbox } -> ConnectorInfo, Operator => {
+        hub.disallow(&connector, &sandbox).await?;
+        hub.connector(&connector)?
+    };
+    /// Says what this machine can enforce.
+    Isolation {} -> MachineInfo, Anyone => hub.isolation();
+    /// Accepts what it cannot.
+    AcceptShortfalls {} -> MachineInfo, Operator => {
+        hub.accept_shortfalls().await?;
+        hub.isolation()
+    };
     /// States a level, a reach or a red line.
     MarkTools { connector: String, tools: Vec<String>, marks: Vec<Mark> } -> (), Operator =>
         hub.mark(&connector, &tools, &marks).await?;

@@ -1,0 +1,44 @@
+//! The shortfalls that the operator has accepted. They are this machine's, so they are kept in its
+//! folder and not in a store that other machines may share.
+
+use std::collections::BTreeSet;
+use std::io;
+use std::path::PathBuf;
+
+use ferrule_isolation::Shortfall;
+use parking_lot::Mutex;
+use tokio::fs::{self, File};
+use tokio::io::AsyncWriteExt;
+
+use crate::Error;
+
+pub(crate) struct Acceptance {
+    file: PathBuf,
+    current: Mutex<BTreeSet<Shortfall>>,
+}
+
+impl Acceptance {
+    /// A file that cannot be read accepts nothing, and the operator is asked again.
+    pub(crate) async fn open(file: PathBuf, mut by_host: BTreeSet<Shortfall>) -> Self {
+        let stored = fs::read(&file).await.unwrap_or_default();
+        by_host.extend(serde_json::from_slice::<Vec<Shortfall>>(&stored).unwrap_or_default());
+        Self { file, current: Mutex::new(by_host) }
+    }
+
+    pub(crate) fn current(&self) -> BTreeSet<Shortfall> {
+        self.current.lock().clone()
+    }
+
+    pub(crate) async fn accept(&self, shortfalls: &BTreeSet<Shortfall>) -> Result<(), Error> {
+        let write = async {
+            let mut file = File::create(&self.file).await?;
+            file.write_all(&serde_json::to_vec(shortfalls)?).await?;
+            file.flush().await?;
+            file.sync_all().await
+        };
+        let written: io::Result<()> = write.await;
+        written.map_err(Error::folder(&self.file))?;
+        self.current.lock().extend(shortfalls);
+        Ok(())
+    }
+}

@@ -1,0 +1,193 @@
+//! `ferrule allow`, `ferrule isolation`, and the sandbox's part of `add` and `get`.
+
+use std::env;
+use std::num::NonZeroU32;
+use std::path::{self, PathBuf};
+
+use clap::{Args, ValueEnum};
+use ferrule_connector_core::isolation::{HostPattern, Machine};
+use ferrule_connector_core::{Isolation, MachineInfo, Network, Sandbox, SandboxInfo};
+use ferrule_gateway::operations;
+
+use super::Context;
+use super::connectors::View;
+use crate::error::{Error, Result};
+use crate::ui::{self, row};
+
+#[derive(Args)]
+#[command(next_help_heading = "Sandbox")]
+#[group(id = "sandbox")]
+pub(crate) struct Options {
+    /// A file or folder that it may read
+    #[arg(long, value_name = "PATH")]
+    read: Vec<PathBuf>,
+    /// A file or folder that it may read and change
+    #[arg(long, value_name = "PATH")]
+    write: Vec<PathBuf>,
+    /// A host that it may reach, such as api.example.com, '*.example.com' or localhost:5432
+    #[arg(long, value_name = "HOST[:PORT]")]
+    host: Vec<String>,
+    /// Where it may connect [default at `add`: the listed hosts if there are any, or else public]
+    #[arg(long)]
+    network: Option<Mode>,
+    /// The memory of each of its processes [default: 4096]
+    #[arg(long, value_name = "MIB")]
+    max_memory: Option<NonZeroU32>,
+    /// Its processes and threads [default: 1024]
+    #[arg(long, value_name = "N")]
+    max_processes: Option<NonZeroU32>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Mode {
+    /// Nowhere
+    None,
+    /// Only to the listed hosts
+    Listed,
+    /// Also to any public host, on ports 80 and 443
+    Public,
+    /// Anywhere, this machine and private networks included
+    Open,
+}
+
+#[derive(Args)]
+#[command(mut_group("sandbox", |group| group.required(true)))]
+pub(crate) struct Allow {
+    /// The connector
+    name: String,
+    /// Take these paths and hosts back instead
+    #[arg(long, conflicts_with_all = ["network", "max_memory", "max_processes"])]
+    remove: bool,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Args)]
+pub(crate) struct ShowMachine {
+    /// Let connectors start here although not all can be enforced
+    #[arg(long)]
+    accept: bool,
+}
+
+impl Options {
+    pub(super) fn sandbox(&self) -> Result<Sandbox> {
+        let mut sandbox = Sandbox::default();
+        sandbox.read = self.read.iter().map(absolute).collect::<Result<_>>()?;
+        sandbox.write = self.write.iter().map(absolute).collect::<Result<_>>()?;
+        for host in &self.host {
+            // Not clap's own error, which would repeat a URL's password.
+            let pattern = host.parse::<HostPattern>();
+            sandbox =
+                sandbox.host(pattern.map_err(|error| Error::usage(format!("--host: {error}")))?);
+        }
+        sandbox.network = self.network.map(|mode| match mode {
+            Mode::None => Network::None,
+            Mode::Listed => Network::Listed,
+            Mode::Public => Network::Public,
+            Mode::Open => Network::Open,
+        });
+        (sandbox.memory_mib, sandbox.processes) = (self.max_memory, self.max_processes);
+        sandbox.check().map_err(|error| Error::usage(error.to_string()))?;
+        Ok(sandbox)
+    }
+}
+
+/// The daemon has another working folder, and no shell expands the `~` in `--read=~/notes`.
+fn absolute(path: &PathBuf) -> Result<PathBuf> {
+    let in_home = path.strip_prefix("~").ok().and_then(|rest| Some(env::home_dir()?.join(rest)));
+    path::absolute(in_home.as_ref().unwrap_or(path)).map_err(Error::doing("resolve a path"))
+}
+
+impl Allow {
+    pub(super) fn run(self, cx: &mut Context) -> Result {
+        let (connector, sandbox) = (self.name, self.options.sandbox()?);
+        let info = if self.remove {
+            cx.ask(&operations::Disallow { connector, sandbox })?
+        } else {
+            let doing = format!("Changing {}", ui::line(&connector));
+            cx.ask_while(&operations::Allow { connector, sandbox }, &doing)?
+        };
+        cx.report(&View::of(&info), || {
+            let rows = rows(info.name.as_str(), &info.isolation);
+            format!("Changed the sandbox of {}:\n\n{}", info.name, ui::table(rows))
+        })
+    }
+}
+
+impl ShowMachine {
+    pub(super) fn run(self, cx: &mut Context) -> Result {
+        let info = if self.accept {
+            cx.ask(&operations::AcceptShortfalls {})?
+        } else {
+            cx.ask(&operations::Isolation {})?
+        };
+        cx.report(&info, || ui::table(enforcement(&info)))?;
+        match info.machine {
+            Machine::Unsupported => cx.hint("\nOnly connectors that are added with --no-sandbox can run here."),
+            Machine::Linux(kernel) if !kernel.namespaces => cx.hint(
+                "\nThis machine does not let Ferrule use namespaces. On Ubuntu, an AppArmor profile \
+                 does: see docs/isolation.md.",
+            ),
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+/// What confines the connector `name`: what was asked, and then what is enforced.
+pub(super) fn rows(name: &str, isolation: &Isolation) -> Vec<[String; 2]> {
+    let summary = match isolation {
+        Isolation::Sandbox(sandbox) => return sandbox_rows(name, sandbox),
+        Isolation::Container { engine } => {
+            &format!("{engine} confines it, not Ferrule; its container stops with the connector")
+        }
+        Isolation::Off => {
+            "no sandbox: it has its own environment and home, and can reach all that you can"
+        }
+        Isolation::InProcess => "none: it runs inside the host",
+    };
+    vec![row("Isolation", summary)]
+}
+
+fn sandbox_rows(name: &str, sandbox: &SandboxInfo) -> Vec<[String; 2]> {
+    let SandboxInfo { read, write, withheld, network, hosts, memory_mib, processes, .. } = sandbox;
+    let mut rows: Vec<_> = sandbox.package.iter().map(|package| row("Package", package)).collect();
+    rows.push(row("Isolation", "sandbox, with a private home and the system's folders to read"));
+    rows.extend(read.iter().map(|path| row("Read", path.display().to_string())));
+    rows.extend(write.iter().map(|path| row("Write", path.display().to_string())));
+    rows.extend(withheld.iter().map(|path| {
+        let path = path.to_string_lossy();
+        row(
+            "Not granted",
+            format!("{path}; if it needs that: ferrule allow {name} --read {}", ui::word(&path)),
+        )
+    }));
+    let meaning = match network {
+        Network::None => "no host at all",
+        Network::Listed => "only the listed hosts",
+        Network::Public => "public hosts on ports 80 and 443, and those listed",
+        Network::Open => "any host, this machine and private networks included",
+    };
+    rows.push(row("Network", format!("{network}: {meaning}")));
+    rows.extend(hosts.iter().map(|host| row("Host", host.to_string())));
+    rows.push(row(
+        "Limits",
+        format!("{memory_mib} MiB for each process, {processes} processes and threads"),
+    ));
+    rows.extend(enforcement(&sandbox.enforced));
+    rows
+}
+
+fn enforcement(
+    MachineInfo { machine, shortfalls, accepted, .. }: &MachineInfo,
+) -> Vec<[String; 2]> {
+    let all =
+        if shortfalls.is_empty() && *machine != Machine::Unsupported { "all, by " } else { "by " };
+    let mut rows = vec![row("Enforced", format!("{all}{machine}"))];
+    rows.extend(shortfalls.iter().map(|shortfall| row("Shortfall", shortfall.to_string())));
+    if !shortfalls.is_empty() {
+        let no = "no, so it does not start. To accept: ferrule isolation --accept";
+        rows.push(row("Accepted", if *accepted { "yes" } else { no }));
+    }
+    rows
+}
