@@ -26,10 +26,7 @@ pub(crate) struct Client {
 
 impl Client {
     pub(crate) fn connect(input: ChildStdin, output: ChildStdout) -> Result<Self> {
-        let output = BufReader::with_capacity(BUFFER, output);
-        let mut link = Link { input, output, line: Vec::new(), last_id: 0 };
-        link.initialize()?;
-        let (_, tools) = link.list()?;
+        let (link, tools) = Link::open(input, output)?;
         // A gateway may add a prefix.
         let echo = tools.iter().find(|name| name.ends_with(echo::TOOL)).context("no echo tool")?;
         Ok(Self { link, echo: json!(echo).to_string(), tools })
@@ -99,7 +96,22 @@ struct Link {
     last_id: u64,
 }
 
+/// Initializes any server, lists its tools, and hangs up.
+pub(crate) fn greet(input: ChildStdin, output: ChildStdout) -> Result<()> {
+    ensure!(!Link::open(input, output)?.1.is_empty(), "the server has no tools");
+    Ok(())
+}
+
 impl Link {
+    /// Also returns the names of the server's tools.
+    fn open(input: ChildStdin, output: ChildStdout) -> Result<(Self, Vec<String>)> {
+        let output = BufReader::with_capacity(BUFFER, output);
+        let mut link = Self { input, output, line: Vec::new(), last_id: 0 };
+        link.initialize()?;
+        let (_, tools) = link.list()?;
+        Ok((link, tools))
+    }
+
     fn initialize(&mut self) -> Result<()> {
         let hello = json!({
             "protocolVersion": PROTOCOL,

@@ -6,6 +6,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::drive::Session;
@@ -23,30 +24,41 @@ pub(crate) fn measure(
     rule: Option<&str>,
     drive: impl FnOnce(Command) -> Result<Session>,
 ) -> Result<Figures> {
-    let ferrule = Ferrule { program, home: TempDir::new()?, working_folder: TempDir::new()? };
+    let ferrule = Ferrule::new(program)?;
     let outcome = ferrule.add(server, rule).and_then(|()| {
         let logged_by_setup = ferrule.audit_bytes()?;
         Ok((logged_by_setup, ferrule.serve(drive)?))
     });
     // The daemon is stopped whatever happened, but the first error is the one to report.
-    let stopped = run(&mut ferrule.command("daemon stop"));
+    let stopped = ferrule.run("daemon stop");
     let (logged_by_setup, figures) = outcome?;
     stopped?;
     ensure!(ferrule.audit_bytes()? > logged_by_setup, "the calls left nothing in the audit log");
     Ok(figures)
 }
 
-struct Ferrule<'a> {
+pub(crate) struct Ferrule<'a> {
     program: &'a Path,
     home: TempDir,
-    /// Apart from the home, because a connector starts here and may not see Ferrule's state.
+    /// Apart from the home, which no connector may see.
     working_folder: TempDir,
 }
 
-impl Ferrule<'_> {
+impl<'a> Ferrule<'a> {
+    pub(crate) fn new(program: &'a Path) -> Result<Self> {
+        Ok(Self { program, home: TempDir::new()?, working_folder: TempDir::new()? })
+    }
+
+    pub(crate) fn run(&self, words: &str) -> Result<Vec<u8>> {
+        run(&mut self.command(words))
+    }
+
     fn add(&self, server: &[OsString], rule: Option<&str>) -> Result<()> {
         run(self.command("add echo --grant-all --env").args([CREDENTIAL, "--"]).args(server))?;
-        run(&mut self.command("policy echo --audience personal --mode auto"))?;
+        self.run("policy echo --audience personal --mode auto")?;
+        let connector: Value = serde_json::from_slice(&self.run("get echo --json")?)?;
+        let shortfalls = connector.pointer("/isolation/enforced/shortfalls");
+        ensure!(shortfalls == Some(&json!([])), "the server is not in a whole sandbox");
         if let Some(rule) = rule {
             run(self
                 .command("grant add echo --audience personal --ceiling 100000000/1h --rule")
@@ -71,7 +83,7 @@ impl Ferrule<'_> {
             pid: u32,
         }
 
-        let status = run(&mut self.command("daemon status --json"))?;
+        let status = self.run("daemon status --json")?;
         Ok(serde_json::from_slice::<Status>(&status).context("unreadable daemon status")?.pid)
     }
 

@@ -9,6 +9,7 @@ mod markdown;
 mod payload;
 mod relay;
 mod report;
+mod start;
 mod stdio;
 mod workload;
 
@@ -45,6 +46,8 @@ enum Cli {
         #[command(flatten)]
         server: Server,
     },
+    /// Compare starts with bubblewrap and with `npx -y`.
+    Start(start::Options),
     /// Be the echo server.
     Serve {
         /// How many tools to list.
@@ -79,6 +82,7 @@ fn main() -> Result<()> {
                 writeln!(out, "{}", json!({ "workload": workload, "figures": figures }))?;
             }
         }
+        Cli::Start(options) => start::run(&options, &mut out)?,
         Cli::Serve { tools } => echo::serve(tools)?,
         Cli::Relay(server) => relay::run(server.command())?,
     }

@@ -59,10 +59,10 @@ impl Row {
         let figure = |round: &Round, contestant| {
             round.get(&(measure.workload, contestant))?.get(&measure.metric).copied()
         };
-        let median_of = |contestant| median(rounds, |round| figure(round, contestant));
+        let median_of = |contestant| median_over(rounds, |round| figure(round, contestant));
         // Dividing within a round cancels the machine's drift between rounds.
         let ratio_to = |other| {
-            median(rounds, |round| {
+            median_over(rounds, |round| {
                 Some(figure(round, Contestant::Ferrule)? / figure(round, other)?)
             })
         };
@@ -87,8 +87,12 @@ impl Row {
     }
 }
 
-fn median(rounds: &[Round], value: impl Fn(&Round) -> Option<f64>) -> Option<f64> {
-    let mut values: Vec<_> = rounds.iter().filter_map(value).collect();
+fn median_over(rounds: &[Round], value: impl Fn(&Round) -> Option<f64>) -> Option<f64> {
+    median(rounds.iter().filter_map(value))
+}
+
+pub(crate) fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
+    let mut values: Vec<_> = values.collect();
     values.sort_by(f64::total_cmp);
     let last = values.len().checked_sub(1)?;
     Some(values.get(last / 2)?.midpoint(*values.get(last.div_ceil(2))?))

@@ -1,0 +1,145 @@
+//! Times starts: the sandbox against bubblewrap, and an installed package against `npx -y`.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Instant;
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use ferrule_isolation::{Access, Environment, Launcher, Network, Policy, ProcessLauncher, Spec};
+use tempfile::TempDir;
+use tokio::runtime::Runtime;
+
+use crate::ferrule::Ferrule;
+use crate::report::median;
+use crate::{client, stdio};
+
+const TRUE: &str = "/bin/true";
+const NPX: [&str; 3] = ["npx", "-y", "@modelcontextprotocol/server-memory@2026.8.31"];
+/// A start of `true` is short and noisy, so it gets this many times the rounds.
+const SHORT_ROUNDS: usize = 20;
+
+#[derive(Args)]
+pub(crate) struct Options {
+    /// How many times to start the memory server each way.
+    #[arg(long, default_value_t = 15)]
+    rounds: usize,
+}
+
+/// Does one start, and returns its time in milliseconds.
+type Start<'a> = Box<dyn FnMut() -> Result<f64> + 'a>;
+
+pub(crate) fn run(options: &Options, out: &mut impl Write) -> Result<()> {
+    let (scratch, launcher) = (TempDir::new()?, ProcessLauncher::default());
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    ensure!(
+        launcher.machine().shortfalls().is_empty(),
+        "this machine cannot enforce a whole sandbox"
+    );
+    let data = scratch.path().join("data.db");
+    fs::write(&data, "")?;
+
+    writeln!(
+        out,
+        "| Start | Ferrule | Peer | Ratio | Target |\n| --- | ---: | ---: | ---: | --- |"
+    )?;
+    let mut row = |label: &str, rounds, starts: [Start<'_>; 2], most: Option<f64>| {
+        let [ours, theirs, ratio] = compare(rounds, starts)?;
+        let verdict =
+            |most| format!("at most {most}×{}", if ratio > most { ": **missed**" } else { "" });
+        let target = most.map(verdict).unwrap_or_default();
+        anyhow::Ok(writeln!(
+            out,
+            "| {label} | {ours:.2} ms | {theirs:.2} ms | {ratio:.2}× | {target} |"
+        )?)
+    };
+    for (label, data, most) in [
+        ("`true`, to bubblewrap", None, Some(1.0)),
+        ("`true` with a data file, to bubblewrap", Some(&data), None),
+    ] {
+        let spec = spec(scratch.path(), data)?;
+        let confined = || timed(|| confined(&runtime, &launcher, &spec));
+        row(
+            label,
+            options.rounds * SHORT_ROUNDS,
+            [Box::new(confined), Box::new(|| timed(bubblewrap))],
+            most,
+        )?;
+    }
+
+    let program = env::current_exe()?.with_file_name("ferrule");
+    let ferrule = Ferrule::new(&program)?;
+    let installed = || {
+        ferrule.run("disable memory")?;
+        timed(|| ferrule.run("enable memory").map(drop))
+    };
+    let outcome = ferrule.run(&format!("add memory -- {}", NPX.join(" "))).and_then(|_| {
+        let starts: [Start<'_>; 2] = [Box::new(installed), Box::new(|| npx(scratch.path()))];
+        row("The memory server, to `npx -y`", options.rounds, starts, Some(0.5))
+    });
+    outcome.and(ferrule.run("daemon stop").map(drop))
+}
+
+/// The medians of ours, of theirs, and of each round's ratio. A first round warms both up.
+fn compare(rounds: usize, [mut ours, mut theirs]: [Start<'_>; 2]) -> Result<[f64; 3]> {
+    let mut times = Vec::new();
+    for round in 0..=rounds {
+        let early = (round % 2 == 0).then(&mut theirs).transpose()?;
+        times.push((ours()?, early.map_or_else(&mut theirs, Ok)?));
+    }
+    let of = |figure: fn(&(f64, f64)) -> f64| {
+        median(times.iter().skip(1).map(figure)).context("no rounds")
+    };
+    Ok([of(|pair| pair.0)?, of(|pair| pair.1)?, of(|pair| pair.0 / pair.1)?])
+}
+
+fn timed(work: impl FnOnce() -> Result<()>) -> Result<f64> {
+    let start = Instant::now();
+    work().map(|()| start.elapsed().as_secs_f64() * 1000.0)
+}
+
+/// The policy that a connector gets by default.
+fn spec(folder: &Path, data: Option<&PathBuf>) -> Result<Spec> {
+    let mut policy = Policy::default();
+    policy.network = Network::Public(Vec::new());
+    policy.protected.clone_from(Environment::inherit(env::vars_os()).protected());
+    data.map_or(Ok(()), |file| policy.allow(file, Access::Write))?;
+    let (args, env) = Default::default();
+    let (working_dir, home) = (folder.to_owned(), folder.join("home"));
+    Ok(Spec { program: TRUE.into(), args, env, working_dir, home, sandbox: Some(policy) })
+}
+
+/// From planning until nothing is left of the sandbox.
+fn confined(runtime: &Runtime, launcher: &ProcessLauncher, spec: &Spec) -> Result<()> {
+    runtime.block_on(async {
+        let mut process = launcher.launch(spec).await?.process;
+        ensure!(process.wait().await?.success(), "`true` failed in the sandbox");
+        process.stop().await;
+        Ok(())
+    })
+}
+
+/// With the least that it needs: one mount, and no filter.
+fn bubblewrap() -> Result<()> {
+    let status =
+        Command::new("bwrap").args(["--unshare-all", "--ro-bind", "/", "/", TRUE]).status();
+    ensure!(status.context("cannot run bwrap; install bubblewrap")?.success(), "bubblewrap failed");
+    Ok(())
+}
+
+/// Until it has listed its tools, from npm's own cache.
+fn npx(folder: &Path) -> Result<f64> {
+    let [program, args @ ..] = NPX;
+    let mut command = Command::new(program);
+    command.args(args).current_dir(folder).stderr(Stdio::null());
+    let mut started = None;
+    let time = timed(|| {
+        let (child, input, output) = stdio::spawn(command)?;
+        started = Some(child);
+        client::greet(input, output)
+    });
+    started.map(|mut child| child.wait()).transpose()?;
+    time
+}
