@@ -95,7 +95,8 @@ impl Filters {
         // From Linux 5.19, a signal cannot interrupt a call that the porter is carrying out.
         let patient =
             if kernel.landlock >= 2 { libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV } else { 0 };
-        let porter = (!watched.0.is_empty() && kernel.landlock > 0)
+        // With neither, nothing is shut that the porter would have to open.
+        let porter = (!watched.0.is_empty() && (kernel.landlock > 0 || kernel.namespaces))
             .then(|| watched.compile(libc::SECCOMP_RET_USER_NOTIF))
             .transpose()?
             .map(|program| (program, libc::SECCOMP_FILTER_FLAG_NEW_LISTENER | patient));

@@ -98,16 +98,22 @@ impl Plan {
         let own_network = matches!(egress, Egress::Gate(_));
         let guards_sockets = kernel.is_none_or(Kernel::guards_socket_files);
         let hides_abstract = own_network || kernel.is_some_and(Kernel::has_scopes);
-        let unix_sockets = guards_sockets || (namespaces && hides_abstract);
 
         let mut places = Places::new(policy, home, machine, disk);
+        let way_home = Route::of(home, disk).links;
+        if way_home.iter().any(|(link, _)| places.access(link) == Some(Access::Write)) {
+            return Err(PlanError::HomeBehindLink);
+        }
         let start = Route::of(working_dir, disk).real;
         let is_known = places.folders.contains(&start) || places.access(&start).is_some();
         let working_dir = if is_known { start } else { home.to_owned() };
+
+        let granted = places.granted_sockets();
+        // Only a socket that was asked for is worth the risk.
+        let mounts_suffice = !places.may_reveal_sockets() || !granted.is_empty();
+        let unix_sockets = guards_sockets || (namespaces && hides_abstract && mounts_suffice);
         if !unix_sockets {
-            let sockets = places.all.iter().filter(|(_, place)| place.kind == Some(Kind::Socket));
-            let granted = sockets.filter(|(_, place)| place.access.is_some());
-            places.ignored.extend(granted.map(|(path, _)| path.clone()));
+            places.ignored.extend(granted);
         }
 
         let mut plan = Self {
@@ -164,6 +170,9 @@ impl Plan {
         let wanted =
             mounts::Wanted { places, own_network, sockets_unguarded, is_guarded: &is_guarded };
         let mounts::Layout { steps, tmp } = mounts::lay_out(&wanted, disk);
+        if let Some(tmp) = tmp {
+            self.tmp = (tmp != mounts::TMP).then(|| tmp.into());
+        }
         for step in &steps {
             let Step::Mount(path, mount) = step else { continue };
             let rule = match mount {
@@ -175,7 +184,7 @@ impl Plan {
             };
             self.own_rules.push((path.clone(), rule));
         }
-        (self.mounts, self.tmp) = (Some(steps), tmp);
+        self.mounts = Some(steps);
     }
 }
 
@@ -189,4 +198,9 @@ pub enum PlanError {
     /// Each listed host and port takes a socket.
     #[error("more than {MAX_POSTS} pairs of host and port are listed; use a wildcard")]
     TooManyHosts,
+    /// The program could have planted the link, to be given whatever it leads to.
+    #[error(
+        "the way to the private home leads through a link in a folder that the program may write"
+    )]
+    HomeBehindLink,
 }

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use super::disk::{Disk, Kind};
 use super::places::{Place, Places};
+use super::system::SHARED_MEMORY;
 use crate::Access;
 
-const SHARED_MEMORY: &str = "/dev/shm";
-const TMP: &str = "/tmp";
+pub(super) const TMP: &str = "/tmp";
 const LINKS: [(&str, &str); 5] = [
     ("/dev/fd", "/proc/self/fd"),
     ("/dev/stdin", "/proc/self/fd/0"),
@@ -50,8 +50,8 @@ pub(crate) enum Mount {
 
 pub(super) struct Layout {
     pub(super) steps: Vec<Step>,
-    /// Where temporary files go, if not in `/tmp`.
-    pub(super) tmp: Option<PathBuf>,
+    /// The first of the usual folders for temporary files that the program can write, if any.
+    pub(super) tmp: Option<&'static str>,
 }
 
 /// What the places and the machine call for.
@@ -66,14 +66,17 @@ pub(super) struct Wanted<'a> {
 
 pub(super) fn lay_out(wanted: &Wanted<'_>, disk: &dyn Disk) -> Layout {
     let mut mounts = granted(wanted, disk);
-    // A rule on a private `/tmp` would open up all that is mounted below it.
-    let mut in_tmp = mounts.keys().filter(|path| path.starts_with(TMP));
-    let is_blocked = in_tmp.any(|path| (wanted.is_guarded)(path) || path == Path::new(TMP));
-    let is_granted = wanted.places.access(Path::new(TMP)) == Some(Access::Write);
-    if !is_blocked {
-        mounts.insert(TMP.into(), Mount::Scratch);
+    let mut tmp = None;
+    for name in [TMP, SHARED_MEMORY] {
+        let folder = Path::new(name);
+        // A rule on a private folder would open up all that is mounted below it.
+        let mut inside = mounts.keys().filter(|path| path.starts_with(folder));
+        let is_private = !inside.any(|path| path == folder || (wanted.is_guarded)(path));
+        mounts.extend(is_private.then(|| (folder.into(), Mount::Scratch)));
+        if is_private || wanted.places.access(folder) == Some(Access::Write) {
+            tmp.get_or_insert(name);
+        }
     }
-    mounts.entry(SHARED_MEMORY.into()).or_insert(Mount::Scratch);
     mounts.insert("/proc".into(), Mount::Processes);
     mounts.insert("/dev/pts".into(), Mount::Terminals);
     for (path, text) in NETWORK_FILES.into_iter().filter(|_| wanted.own_network) {
@@ -82,7 +85,6 @@ pub(super) fn lay_out(wanted: &Wanted<'_>, disk: &dyn Disk) -> Layout {
             mounts.insert(route.real, Mount::Text(text));
         }
     }
-    let tmp = (is_blocked && !is_granted).then(|| SHARED_MEMORY.into());
     Layout { steps: steps(&mounts, wanted.places), tmp }
 }
 
@@ -90,10 +92,7 @@ fn granted(wanted: &Wanted<'_>, disk: &dyn Disk) -> BTreeMap<PathBuf, Mount> {
     let Wanted { places, sockets_unguarded, .. } = *wanted;
     let mut all = places.all.clone();
     // A data file's folder must be there for `stat` to find the journals. Landlock keeps it shut.
-    for folder in places.data_files.iter().filter_map(|file| file.parent()) {
-        if places.access(folder).is_some() || folder.parent().is_none() {
-            continue;
-        }
+    for folder in places.folders_of_data() {
         let place = |access, kind| Place { access, kind: Some(kind), is_system: false };
         all.insert(folder.to_owned(), place(Some(Access::Read), Kind::Folder));
         for (name, kind) in if sockets_unguarded { disk.list(folder) } else { Vec::new() } {
@@ -114,7 +113,7 @@ fn granted(wanted: &Wanted<'_>, disk: &dyn Disk) -> BTreeMap<PathBuf, Mount> {
             (Some(access), Some(kind)) => Mount::Host { access, kind },
             (None, Some(Kind::Folder)) => Mount::Blind,
             // Landlock shuts it. If it looked changed or gone, a tool such as git would record that.
-            (None, Some(Kind::File)) if !is_system && !is_in_system(places, &path) => {
+            (None, Some(Kind::File)) if !is_system => {
                 Mount::Host { access: Access::Read, kind: Kind::File }
             }
             (None, Some(_)) => Mount::Text(""),
@@ -122,10 +121,6 @@ fn granted(wanted: &Wanted<'_>, disk: &dyn Disk) -> BTreeMap<PathBuf, Mount> {
         mounts.insert(path, mount);
     }
     mounts
-}
-
-fn is_in_system(places: &Places, path: &Path) -> bool {
-    path.parent().and_then(|folder| places.deciding(folder)).is_some_and(|place| place.is_system)
 }
 
 /// The mount that holds `path`.

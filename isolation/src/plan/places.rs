@@ -1,6 +1,7 @@
 //! What a policy comes to for each real path.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::mem;
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
 
@@ -34,6 +35,7 @@ pub(super) struct Place {
     pub(super) access: Option<Access>,
     /// `None` if nothing is there yet.
     pub(super) kind: Option<Kind>,
+    /// It comes from the lists in [`system`], not from the policy.
     pub(super) is_system: bool,
 }
 
@@ -42,13 +44,16 @@ impl Places {
         let mut places = Self { annex: policy.annex.clone(), ..Self::default() };
         let home = places.show(home, disk).real;
         let code = policy.annex.iter().map(|annex| (&annex.folder, &Access::Read));
-        let mut files = Vec::new();
         for (path, &access) in policy.paths.iter().chain(code).chain([(&home, &Access::Write)]) {
             let route = Route::of(path, disk);
             let has_folder = || path.parent().and_then(|up| disk.kind(up)) == Some(Kind::Folder);
             match (route.kind, access) {
-                _ if route.real != *path => places.ignored.push(path.clone()),
-                (Some(Kind::File) | None, Access::Write) if has_folder() => files.push(route.real),
+                _ if route.real != *path || !route.links.is_empty() => {
+                    places.ignored.push(path.clone());
+                }
+                (Some(Kind::File) | None, Access::Write) if has_folder() => {
+                    places.data_files.extend([route.real]);
+                }
                 (Some(kind), _) => places.grant(path, kind, access, disk),
                 (None, _) => places.ignored.push(path.clone()),
             }
@@ -58,10 +63,11 @@ impl Places {
         }
         places.add_system(machine, disk);
         places.add_protected(policy, machine, disk);
-        files.retain(|file| file.parent().and_then(|up| places.access(up)) != Some(Access::Write));
-        for file in files {
-            places.all.remove(&file);
-            places.data_files.insert(file);
+        for file in mem::take(&mut places.data_files) {
+            if file.parent().and_then(|up| places.access(up)) != Some(Access::Write) {
+                places.all.remove(&file);
+                places.data_files.insert(file);
+            }
         }
         places
     }
@@ -79,6 +85,27 @@ impl Places {
     pub(super) fn below(&self, folder: &Path) -> impl Iterator<Item = &Place> {
         let after = self.all.range::<Path, _>((Bound::Excluded(folder), Bound::Unbounded));
         after.take_while(move |(path, _)| path.starts_with(folder)).map(|(_, place)| place)
+    }
+
+    /// Whether a socket that is not granted could turn up in a folder that the program sees. A mount
+    /// hides only what is there at the start, and only until that is replaced.
+    pub(super) fn may_reveal_sockets(&self) -> bool {
+        let is_risky = |place: &Place| {
+            let is_settled = place.is_system || matches!(place.kind, Some(Kind::File | Kind::Link));
+            place.access.is_none() && !is_settled
+        };
+        self.all.values().any(is_risky) || self.folders_of_data().next().is_some()
+    }
+
+    /// The folders that hold a data file and are not granted themselves.
+    pub(super) fn folders_of_data(&self) -> impl Iterator<Item = &Path> {
+        let folders = self.data_files.iter().filter_map(|file| file.parent());
+        folders.filter(|folder| self.access(folder).is_none() && folder.parent().is_some())
+    }
+
+    pub(super) fn granted_sockets(&self) -> Vec<PathBuf> {
+        let is_one = |place: &Place| place.kind == Some(Kind::Socket) && place.access.is_some();
+        self.all.iter().filter(|(_, place)| is_one(place)).map(|(path, _)| path.clone()).collect()
     }
 
     /// Whether `path` is a data file, one of its journals, or its next version in the making.
@@ -141,13 +168,15 @@ impl Places {
         let of_root = of_root.filter(|path| is_root && disk.kind(path).is_some());
         let folders = policy.paths.keys().filter(|path| disk.kind(path) == Some(Kind::Folder));
         let found = folders.flat_map(|folder| protected::within(folder, disk));
-        for path in policy.protected.iter().cloned().chain(of_root).chain(found) {
+        let of_policy = policy.protected.iter().cloned().chain(found).map(|path| (path, false));
+        for (path, is_system) in of_policy.chain(of_root.map(|path| (path, true))) {
             let Route { real, kind, links, .. } = Route::of(&path, disk);
             // Whoever could replace a link on the way would choose what the path leads to.
             let links = links.into_iter().map(|(link, _)| (link, Some(Kind::Link)));
             for (path, kind) in links.chain([(real, kind)]) {
-                if self.access(&path).is_some() && !policy.paths.contains_key(&path) {
-                    self.all.entry(path).or_insert(Place { access: None, kind, is_system: false });
+                let is_in_reach = self.access(&path).is_some() || self.is_data(&path);
+                if is_in_reach && !policy.paths.contains_key(&path) {
+                    self.all.entry(path).or_insert(Place { access: None, kind, is_system });
                 }
             }
         }

@@ -14,6 +14,8 @@ use crate::Access;
 /// What a runtime may load, and so what cannot be added beside a program's code.
 const CODE_EXTENSIONS: [&str; 11] =
     ["js", "mjs", "cjs", "ts", "node", "wasm", "py", "pyc", "pth", "so", "sh"];
+/// What Node adds to a name in `require`, after it has tried to run the bare name as a script.
+const IMPLIED_EXTENSIONS: [&str; 3] = ["js", "json", "node"];
 const CODE_NAMES: [&str; 5] = ["node_modules", "package.json", "__pycache__", ".bin", "bin"];
 
 /// What Landlock allows at and below one path.
@@ -54,7 +56,7 @@ pub(crate) struct Files {
 }
 
 impl Files {
-    /// With `masked`, mounts hide what is protected below the system's folders.
+    /// With `masked`, mounts hide the system's own secrets, which spares expanding `/etc`.
     pub(super) fn new(places: Places, masked: bool, disk: &dyn Disk) -> Self {
         let duty = match (places.data_files.is_empty(), &places.annex) {
             (false, _) => Duty::Everything,
@@ -75,9 +77,11 @@ impl Files {
         self.places.access(path).max(may_write.then_some(Access::Write))
     }
 
-    /// Whether `path` may be used as `wanted`, although no rule above it says so.
+    /// Whether `path` may be used as `wanted`, although no lasting rule above it says so.
     pub(crate) fn errand(&self, path: &Path, wanted: Access, disk: &dyn Disk) -> Option<Errand> {
-        let mut above = path.ancestors().skip(1).filter_map(|folder| self.rules.get(folder));
+        // The rule of an expanded folder's entry is lost when that is removed and made again.
+        let places = path.ancestors().skip(1).filter(|up| self.places.all.contains_key(*up));
+        let mut above = places.filter_map(|folder| self.rules.get(folder));
         if above.any(|rule| matches!(rule, Rule::Allow(access) if *access >= wanted)) {
             return None;
         }
@@ -88,7 +92,10 @@ impl Files {
             _ if self.places.is_data(path) && !self.places.all.contains_key(path) => {
                 Some(Errand::Data)
             }
-            _ => self.is_addition(path, disk).then_some(Errand::Addition),
+            Some(Place { access: Some(_), .. }) if self.is_addition(path, disk) => {
+                Some(Errand::Addition)
+            }
+            _ => None,
         }
     }
 
@@ -97,24 +104,31 @@ impl Files {
         self.places.all.contains_key(path) || self.places.below(path).next().is_some()
     }
 
+    /// Whether a file at `path` would be run in place of one of the annex's own. A folder would not.
+    pub(crate) fn shadows_code(&self, path: &Path, disk: &dyn Disk) -> bool {
+        let Some(original) = self.in_original(path) else { return false };
+        let exists = |implied| disk.kind(&original.with_added_extension(implied)).is_some();
+        IMPLIED_EXTENSIONS.into_iter().any(exists)
+    }
+
+    fn in_original(&self, path: &Path) -> Option<PathBuf> {
+        let annex = self.places.annex.as_ref()?;
+        Some(annex.original.join(path.strip_prefix(&annex.folder).ok()?))
+    }
+
     fn is_addition(&self, path: &Path, disk: &dyn Disk) -> bool {
-        let Some(annex) = &self.places.annex else { return false };
-        let Ok(inner) = path.strip_prefix(&annex.folder) else { return false };
-        let is_code = |path: &Path| {
-            path.extension().is_some_and(|own| CODE_EXTENSIONS.iter().any(|code| own == *code))
-                || CODE_NAMES.iter().any(|code| path.ends_with(code))
-        };
-        let is_new = |part: &&Path| disk.kind(&annex.original.join(part)).is_none();
-        let mut new = inner.ancestors().take_while(is_new).peekable();
-        new.peek().is_some() && !new.any(is_code)
+        let in_original = path.ancestors().map_while(|part| self.in_original(part));
+        let mut new = in_original.take_while(|part| disk.kind(part).is_none()).peekable();
+        new.peek().is_some() && !new.any(|part| could_be_loaded(&part))
     }
 
     fn add(&mut self, path: PathBuf, place: Place, masked: bool, disk: &dyn Disk) {
         let Place { access: Some(access), kind: Some(kind), is_system } = place else { return };
         let narrowest = self.places.below(&path).map(|below| below.access).min();
         let narrower = narrowest.filter(|narrowest| *narrowest < Some(access));
-        let Some(floor) = narrower.filter(|_| kind == Kind::Folder && !(is_system && masked))
-        else {
+        let is_open = |below: &Place| below.is_system || below.access >= Some(access);
+        let is_masked = masked && is_system && self.places.below(&path).all(is_open);
+        let Some(floor) = narrower.filter(|_| kind == Kind::Folder && !is_masked) else {
             let is_special = matches!(kind, Kind::Socket | Kind::Device);
             self.rules
                 .insert(path, if is_special { Rule::Use(access) } else { Rule::Allow(access) });
@@ -134,4 +148,16 @@ impl Files {
         self.rules.extend(rule.map(|rule| (path, rule)));
         self.duty = self.duty.max(duty);
     }
+}
+
+/// Whether a runtime might take a new entry at `path` for code.
+fn could_be_loaded(path: &Path) -> bool {
+    let starts_with = |path: &Path, mark| {
+        path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(mark))
+    };
+    let holds_packages =
+        |folder: &Path| folder.ends_with("node_modules") || starts_with(folder, b"@");
+    path.extension().is_some_and(|own| CODE_EXTENSIONS.iter().any(|code| own == *code))
+        || CODE_NAMES.iter().any(|code| path.ends_with(code))
+        || (path.parent().is_some_and(holds_packages) && !starts_with(path, b"."))
 }

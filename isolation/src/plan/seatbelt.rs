@@ -62,11 +62,11 @@ impl Plan {
         lines.join("\n") + "\n"
     }
 
-    /// The writable folders that must not be renamed, since a protected path is below them.
+    /// The writable folders that must not be renamed, since something narrower is below them.
     fn fixed_folders(&self) -> impl Iterator<Item = &Path> {
         let places = &self.files.places;
-        let protected = places.all.iter().filter(|(_, place)| place.access.is_none());
-        let above = protected.flat_map(|(path, _)| path.ancestors().skip(1));
+        let narrower = places.all.iter().filter(|(_, place)| place.access < Some(Access::Write));
+        let above = narrower.flat_map(|(path, _)| path.ancestors().skip(1));
         let writable = above.filter(|folder| places.access(folder) == Some(Access::Write));
         writable.collect::<std::collections::BTreeSet<_>>().into_iter()
     }

@@ -35,3 +35,6 @@ pub(super) const ROOT_SECRETS: &[&str] = &[
 
 /// The kernel's own file systems, of which a grant on `/` gives nothing more.
 pub(crate) const KERNEL: &[&str] = &["/dev", "/proc", "/sys"];
+
+/// A folder of ordinary files, although it is in `/dev`.
+pub(crate) const SHARED_MEMORY: &str = "/dev/shm";

@@ -40,7 +40,7 @@ fn credentials_caches_and_code_loaders_do_not() {
         SSH_AUTH_SOCK FERRULE_MASTER_KEY LD_PRELOAD NODE_OPTIONS npm_config_node_options \
         PYTHONPATH NPM_TOKEN npm_config__authToken UV_PUBLISH_TOKEN DOCKER_AUTH_CONFIG \
         MISE_GITHUB_TOKEN LC_TOKEN npm_config_cache UV_CACHE_DIR XDG_CACHE_HOME XDG_DATA_HOME path";
-    assert_eq!(inherit(names.split(' ').map(|name| (name, "value"))), Environment::default());
+    assert_eq!(inherit(names.split(' ').map(|name| (name, "value"))).iter().next(), None);
 }
 
 #[test]
@@ -85,13 +85,13 @@ fn the_real_npmrc_cannot_name_a_shared_cache() {
 fn inheriting_twice_changes_nothing() {
     let home = home_with(&[".npmrc", ".docker/config.json"]);
     let once = inherit([("HOME", &*inside(&home, "")), ("PATH", "/bin")]);
-    assert_eq!(inherit(once.iter()), once);
+    assert_eq!(inherit(once.iter()).iter().collect::<Vec<_>>(), once.iter().collect::<Vec<_>>());
 }
 
 #[test]
 fn a_value_that_is_not_utf8_is_left_out() {
     let environment = Environment::inherit([("LANG".into(), OsString::from_vec(vec![0xff]))]);
-    assert_eq!(environment, Environment::default());
+    assert_eq!(environment.iter().next(), None);
 }
 
 #[test]

@@ -7,6 +7,8 @@ mod detach;
 mod environment;
 mod host_death;
 mod launch;
+mod plan;
 mod resolve;
+mod sandbox;
 mod stop;
 mod support;

@@ -5,6 +5,7 @@ use std::os::fd::OwnedFd;
 use std::path::Path;
 
 use rustix::fs::{self, AtFlags, FileType, Mode, OFlags, RenameFlags, ResolveFlags};
+use rustix::io::Errno;
 
 use super::calls::Request;
 use super::listener::Answer;
@@ -22,11 +23,27 @@ pub(super) fn run(files: &Files, thread: u32, request: &Request) -> Option<Answe
         Request::Open(path, flags, mode) => {
             let changes = OFlags::WRONLY | OFlags::RDWR | OFlags::CREATE | OFlags::TRUNC;
             let wanted = if flags.intersects(changes) { Access::Write } else { Access::Read };
-            entry(path, wanted)?.open(*flags, *mode & PLAIN_MODES)
+            let entry = entry(path, wanted).filter(|_| !files.shadows_code(path, &SystemDisk))?;
+            let creates = flags.contains(OFlags::CREATE);
+            let mode = if creates { masked(*mode, thread)? } else { Mode::empty() };
+            let close_on_exec = flags.contains(OFlags::CLOEXEC);
+            Some(match entry.open(*flags, mode)? {
+                Ok(file) => Answer::Opened { file, close_on_exec },
+                Err(error) => Answer::Done(Err(error)),
+            })
+        }
+        Request::Truncate(path, length) => {
+            let file = entry(path, Access::Write)?.open(OFlags::WRONLY, Mode::empty())?;
+            Some(Answer::Done(file.and_then(|file| fs::ftruncate(file, *length))))
+        }
+        Request::MakeLink { path, target } => {
+            let is_free = |entry: &Entry| entry.errand == Errand::Unruled && !files.is_fixed(path);
+            let entry = entry(path, Access::Write).filter(is_free)?;
+            Some(Answer::Done(fs::symlinkat(target, entry.folder, entry.name)))
         }
         Request::MakeFolder(path, mode) => {
             let entry = entry(path, Access::Write).filter(|entry| entry.errand != Errand::Data)?;
-            Some(Answer::Done(fs::mkdirat(entry.folder, entry.name, *mode & PLAIN_MODES)))
+            Some(Answer::Done(fs::mkdirat(entry.folder, entry.name, masked(*mode, thread)?)))
         }
         Request::Remove(path, flags) => {
             let entry = entry(path, Access::Write).filter(|_| !files.is_fixed(path))?;
@@ -36,15 +53,30 @@ pub(super) fn run(files: &Files, thread: u32, request: &Request) -> Option<Answe
     }
 }
 
+/// Applies the program's `umask`, since the kernel will apply only the host's.
+fn masked(mode: Mode, thread: u32) -> Option<Mode> {
+    let status = std::fs::read(format!("/proc/{thread}/status")).ok()?;
+    let mask = status.split(|&byte| byte == b'\n').find_map(|line| line.strip_prefix(b"Umask:\t"));
+    let mask = u32::from_str_radix(str::from_utf8(mask?).ok()?, 8).ok()?;
+    Some(mode & PLAIN_MODES & !Mode::from_raw_mode(mask))
+}
+
 fn rename(files: &Files, thread: u32, paths: [&Path; 2], flags: RenameFlags) -> Option<Answer> {
     let is_free = |path: &&Path| {
-        files.access(path, &SystemDisk) == Some(Access::Write) && !files.is_fixed(path)
+        files.access(path, &SystemDisk) == Some(Access::Write)
+            && !files.is_fixed(path)
+            && !files.shadows_code(path, &SystemDisk)
     };
     if !paths.iter().all(is_free) || !RenameFlags::NOREPLACE.contains(flags) {
         return None;
     }
-    // The stricter end decides how both are reached.
     let errands = paths.map(|path| files.errand(path, Access::Write, &SystemDisk));
+    let is_strict = errands.map(|errand| errand.is_some_and(|errand| errand != Errand::Unruled));
+    // The program could swap such a source for a link after it is checked. This error has it copy.
+    if is_strict == [false, true] {
+        return Some(Answer::Done(Err(Errno::XDEV)));
+    }
+    // The stricter end decides how both are reached.
     let errand = errands.into_iter().flatten().max_by_key(|errand| *errand != Errand::Unruled)?;
     let [from, to] = paths.map(|path| Entry::new(path, errand, thread));
     let (from, to) = from.zip(to)?;
@@ -83,7 +115,7 @@ impl<'a> Entry<'a> {
             || (kind == FileType::Directory && self.errand == Errand::Unruled)
     }
 
-    fn open(&self, flags: OFlags, mode: Mode) -> Option<Answer> {
+    fn open(&self, flags: OFlags, mode: Mode) -> Option<Result<OwnedFd, Errno>> {
         let is_unusual = flags.contains(OFlags::PATH) || flags.contains(OFlags::TMPFILE);
         if is_unusual || !self.kind().is_none_or(|kind| self.may_hand_over(kind)) {
             return None;
@@ -92,10 +124,10 @@ impl<'a> Entry<'a> {
         let careful = OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
         let file = match fs::openat(&self.folder, self.name, flags | careful, mode) {
             Ok(file) => file,
-            Err(error) => return Some(Answer::Done(Err(error))),
+            Err(error) => return Some(Err(error)),
         };
         let kind = FileType::from_raw_mode(fs::fstat(&file).ok()?.st_mode);
         fs::fcntl_setfl(&file, flags).ok().filter(|()| self.may_hand_over(kind))?;
-        Some(Answer::Opened { file, close_on_exec: flags.contains(OFlags::CLOEXEC) })
+        Some(Ok(file))
     }
 }
