@@ -111,10 +111,11 @@ fn link_up() -> Vec<u8> {
     request(libc::RTM_NEWLINK, 0, &[&[0; 4], &LOOPBACK.to_ne_bytes(), &up, &up])
 }
 
-/// `ip address add 127.0.0.2/8 dev lo`. With only 127.0.0.1, `AI_ADDRCONFIG` finds no IPv4.
+/// `ip address add 127.0.0.53/32 dev lo`. With only 127.0.0.1, `AI_ADDRCONFIG` finds no IPv4. This
+/// one is systemd-resolved's, so that a query sent there is also answered from there.
 fn second_address() -> Vec<u8> {
-    let head = [family(libc::AF_INET), 8, 0, libc::RT_SCOPE_HOST];
-    let address = attribute(libc::IFA_LOCAL, [127, 0, 0, 2]);
+    let head = [family(libc::AF_INET), 32, 0, libc::RT_SCOPE_HOST];
+    let address = attribute(libc::IFA_LOCAL, [127, 0, 0, 53]);
     request(libc::RTM_NEWADDR, libc::NLM_F_CREATE, &[&head, &LOOPBACK.to_ne_bytes(), &address])
 }
 

@@ -12,11 +12,13 @@ pub(super) enum Zone {
     Special,
 }
 
-/// Those of Alibaba Cloud, Azure and AWS that are not link-local.
-const METADATA: [IpAddr; 3] = [
+/// Those of Alibaba Cloud, Azure, AWS and Google Cloud that are not link-local.
+const METADATA: [IpAddr; 5] = [
     IpAddr::V4(Ipv4Addr::new(100, 100, 100, 200)),
     IpAddr::V4(Ipv4Addr::new(168, 63, 129, 16)),
     IpAddr::V6(Ipv6Addr::new(0xfd00, 0xec2, 0, 0, 0, 0, 0, 0x254)),
+    IpAddr::V6(Ipv6Addr::new(0xfd00, 0xec2, 0, 0, 0, 0, 0, 0x23)),
+    IpAddr::V6(Ipv6Addr::new(0xfd20, 0xce, 0, 0, 0, 0, 0, 0x254)),
 ];
 
 impl Zone {

@@ -10,7 +10,7 @@ use tokio::sync::Notify;
 use super::gate::Gate;
 use super::host::{Host, HostPattern, WEB_PORTS};
 
-/// The denials that wait to be taken. More are dropped.
+/// The denials that wait to be taken. Beyond that, the oldest are dropped.
 const WAITING: usize = 64;
 
 /// A connection that did not get through. Its host is the program's choice, but only ever a valid
@@ -40,8 +40,8 @@ pub enum Refusal {
     /// A name leads to a link-local or metadata address, which must be listed as an address.
     #[error("it leads to a link-local or metadata address")]
     Special,
-    /// Its TLS handshake could not be read, so its server name is unknown.
-    #[error("its TLS greeting is malformed")]
+    /// Its TLS handshake or HTTP request could not be read, so the host that it names is unknown.
+    #[error("its TLS or HTTP greeting is malformed")]
     Malformed,
     /// It is allowed, but there was no way there.
     #[error("it could not be reached: {0}")]
@@ -74,7 +74,8 @@ impl fmt::Display for Denial {
 pub struct Denials(pub(super) Option<Arc<Gate>>);
 
 impl Denials {
-    /// Those since the last call. One that a program has already felt is sure to be among them.
+    /// Those since the last call, each once, and of a flood only the latest. One that a program has
+    /// just felt is sure to be among them.
     pub fn take(&self) -> Vec<Denial> {
         let Some(gate) = &self.0 else { return Vec::new() };
         gate.check_tripwire();
@@ -99,7 +100,10 @@ pub(super) struct Queue {
 impl Queue {
     pub(super) fn push(&self, denial: Denial) {
         let mut waiting = self.waiting.lock();
-        if waiting.len() < WAITING && !waiting.contains(&denial) {
+        if !waiting.contains(&denial) {
+            if waiting.len() == WAITING {
+                waiting.remove(0);
+            }
             waiting.push(denial);
             self.arrived.notify_one();
         }

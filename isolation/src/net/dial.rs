@@ -7,18 +7,21 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use futures::future::select_ok;
+use futures::stream::{FuturesUnordered, StreamExt};
 use tokio::net::{TcpStream, lookup_host};
-use tokio::time::{sleep, timeout};
+use tokio::time::timeout;
 
-use super::Refusal;
 use super::address::Zone;
-use super::greeting::{Greeting, Request};
-use super::host::Host;
+use super::greeting::Greeting;
+use super::host::{HTTP_PORT, HTTPS_PORT, Host};
 use super::proxy::{Proxies, Proxy};
+use super::request::{Request, SingleRequest};
+use super::{Refusal, relay};
 
 /// How long a connection may take, with its lookup and its proxy.
 const DIAL_LIMIT: Duration = Duration::from_secs(30);
+/// How long the direct way may take if a proxy is left to try. A firewall may never answer.
+const DIRECT_LIMIT: Duration = Duration::from_secs(10);
 /// How long a lookup may take whose only use is to check a name that a proxy will resolve.
 const CHECK_LIMIT: Duration = Duration::from_secs(2);
 /// The head start of each address over the next (RFC 8305).
@@ -75,15 +78,8 @@ pub(super) struct Target {
 /// A connection to the outside.
 pub(super) struct Dialled {
     pub(super) stream: TcpStream,
-    /// Set if it leads to a proxy, which must get this one request and no other.
+    /// Set if it must get this one request and no other.
     pub(super) single: Option<SingleRequest>,
-}
-
-pub(super) struct SingleRequest {
-    pub(super) head: String,
-    /// The length of the head that it replaces.
-    pub(super) replaces: usize,
-    pub(super) body_bytes: u64,
 }
 
 #[derive(Debug)]
@@ -94,26 +90,34 @@ pub(super) struct Dialler {
 
 impl Dialler {
     pub(super) async fn dial(&self, to: &Target, greeting: &Greeting) -> Result<Dialled, Refusal> {
-        let too_slow = |_| Refusal::Unreachable(format!("no answer within {DIAL_LIMIT:?}"));
-        timeout(DIAL_LIMIT, self.route(to, greeting)).await.map_err(too_slow)?
+        within(DIAL_LIMIT, self.route(to, greeting)).await
+    }
+
+    pub(super) fn may_use_proxy(&self, to: &Target) -> bool {
+        !self.proxies.is_empty() && !self.proxies.bypass(&to.host, to.port)
     }
 
     /// Goes as the program would have gone by itself, and failing that through any proxy.
     async fn route(&self, to: &Target, greeting: &Greeting) -> Result<Dialled, Refusal> {
-        if self.proxies.bypass(&to.host, to.port) {
+        if !self.may_use_proxy(to) {
             return self.direct(to).await;
         }
         let Proxies { http, https, all, .. } = &self.proxies;
         let meant = match (greeting, to.port) {
-            (Greeting::Tls(_), _) | (_, 443) => https.as_ref(),
-            (Greeting::Http(_), _) | (_, 80) => http.as_ref(),
+            (Greeting::Tls(_), _) | (_, HTTPS_PORT) => https.as_ref(),
+            (Greeting::Http(_), _) | (_, HTTP_PORT) => http.as_ref(),
             _ => None,
         };
         if let Some(proxy) = meant.or(all.as_ref()) {
             return self.through(proxy, to, greeting).await;
         }
-        match (self.direct(to).await, https.as_ref().or(http.as_ref())) {
-            (Err(Refusal::Unreachable(_)), Some(proxy)) => self.through(proxy, to, greeting).await,
+        match (within(DIRECT_LIMIT, self.direct(to)).await, https.as_ref().or(http.as_ref())) {
+            (Err(Refusal::Unreachable(why)), Some(proxy)) => {
+                self.through(proxy, to, greeting).await.map_err(|refusal| match refusal {
+                    Refusal::Unreachable(next) => Refusal::Unreachable(format!("{why}; {next}")),
+                    refusal => refusal,
+                })
+            }
             (dialled, _) => dialled,
         }
     }
@@ -131,6 +135,11 @@ impl Dialler {
         {
             self.check(&addresses, to.zone)?;
         }
+        let dialled = self.ask_proxy(url, to, hello).await;
+        dialled.map_err(|error| Refusal::Unreachable(format!("through the proxy: {error}")))
+    }
+
+    async fn ask_proxy(&self, url: &str, to: &Target, hello: &Greeting) -> io::Result<Dialled> {
         let proxy = Proxy::parse(url)?;
         let addresses = self.addresses(&proxy.host).await?;
         let mut stream = self.connect(&addresses, proxy.port).await?;
@@ -141,9 +150,9 @@ impl Dialler {
         // Many proxies tunnel only to port 443, and take plain requests for the rest.
         let (Greeting::Http(request), io::ErrorKind::PermissionDenied) = (hello, error.kind())
         else {
-            return Err(error.into());
+            return Err(error);
         };
-        let single = Some(SingleRequest::new(request, &target, &proxy).ok_or(error)?);
+        let single = Some(for_proxy(request, &target, &proxy).ok_or(error)?);
         Ok(Dialled { stream: self.connect(&addresses, proxy.port).await?, single })
     }
 
@@ -170,31 +179,39 @@ impl Dialler {
         }
     }
 
+    /// Starts on each address once the one before has failed or had its head start.
     async fn connect(&self, addresses: &[IpAddr], port: u16) -> io::Result<TcpStream> {
-        if addresses.is_empty() {
-            return Err(io::Error::other("the name has no address"));
+        let mut untried = addresses.iter().take(MAX_ADDRESSES);
+        let (mut attempts, mut first_error) = (FuturesUnordered::new(), None);
+        loop {
+            let next = untried.next().map(|&address| SocketAddr::new(address, port));
+            attempts.extend(next.map(|address| self.uplink.connect(address)));
+            match timeout(STAGGER, attempts.next()).await {
+                Ok(Some(Ok(stream))) => return relay::tune(&stream).map(|()| stream),
+                Ok(Some(Err(error))) => first_error = first_error.or(Some(error)),
+                Ok(None) => break,
+                Err(_still_trying) => {}
+            }
         }
-        let attempts = addresses.iter().take(MAX_ADDRESSES).zip(0..).map(|(&address, place)| {
-            Box::pin(async move {
-                if place > 0 {
-                    sleep(STAGGER * place).await;
-                }
-                self.uplink.connect(SocketAddr::new(address, port)).await
-            })
-        });
-        let (stream, _slower) = select_ok(attempts).await?;
-        stream.set_nodelay(true)?;
-        Ok(stream)
+        Err(first_error.unwrap_or_else(|| io::Error::other("the name has no address")))
     }
 }
 
-impl SingleRequest {
-    fn new(request: &Request, target: &str, proxy: &Proxy) -> Option<Self> {
-        // Anything else, such as `@other.example/`, could change the URL's host.
-        let path = Some(&request.target).filter(|path| path.starts_with('/') && !proxy.is_socks)?;
-        let head = request.redirected(&format!("http://{target}{path}"), &proxy.authorization());
-        Some(Self { head, replaces: request.bytes, body_bytes: request.body_bytes()? })
-    }
+async fn within(
+    limit: Duration,
+    dial: impl Future<Output = Result<Dialled, Refusal>>,
+) -> Result<Dialled, Refusal> {
+    let too_slow = |_| Refusal::Unreachable(format!("no answer within {limit:?}"));
+    timeout(limit, dial).await.map_err(too_slow)?
+}
+
+fn for_proxy(request: &Request, target: &str, proxy: &Proxy) -> Option<SingleRequest> {
+    // Anything else, such as `@other.example/`, could change the URL's host.
+    let is_path = request.target.starts_with('/');
+    // A proxy may answer that itself, by repeating the request with the operator's login.
+    let is_echo = request.method.eq_ignore_ascii_case("TRACE");
+    let url = format!("http://{target}{}", request.target);
+    request.single(&url, &proxy.authorization()).filter(|_| is_path && !is_echo && !proxy.is_socks)
 }
 
 impl From<io::Error> for Refusal {

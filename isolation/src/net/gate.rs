@@ -3,35 +3,26 @@
 use std::io;
 use std::net::Ipv4Addr;
 use std::os::fd::OwnedFd;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use socket2::SockRef;
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader, copy_buf};
 use tokio::net::{TcpListener, TcpStream, UdpSocket};
 use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
-use tokio::time::{sleep, timeout};
+use tokio::time::sleep;
 
-use super::address::Zone;
 use super::denial::Queue;
-use super::dial::{Dialled, Dialler, Target};
-use super::greeting::{self, Greeting};
-use super::host::WEB_PORTS;
+use super::dial::{Dialler, Target};
 use super::names::{self, Names};
+use super::passage::Passage;
 use super::tripwire::Tripwire;
-use super::{Denial, Denials, Host, Proxies, Refusal, Rules, Uplink, front};
+use super::{Denial, Denials, Host, Proxies, Refusal, Rules, Uplink, front, relay};
 
 /// The connections of one program that are open at once. More wait their turn.
 const CONNECTIONS: usize = 256;
-/// How long the gate waits for a greeting before it dials, on a port where servers may speak first.
-const GREETING_WAIT: Duration = Duration::from_millis(50);
-/// The same, on the web's ports.
-const WEB_GREETING_WAIT: Duration = Duration::from_secs(10);
 /// The pause after a failure to accept, which is usually for want of descriptors.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
-const RELAY_BYTES: usize = 32 << 10;
 const DNS_BYTES: usize = 512;
 
 /// The non-blocking sockets on which a gate is reached.
@@ -47,10 +38,11 @@ pub(crate) struct Posts {
 
 #[derive(Debug)]
 pub(crate) struct Gate {
-    rules: Rules,
+    pub(super) rules: Rules,
     names: Mutex<Names>,
-    dialler: Dialler,
-    tripwire: Option<Tripwire>,
+    pub(super) dialler: Dialler,
+    /// Weak, since its socket keeps the namespace alive and [`Denials`] may be held for long.
+    tripwire: Weak<Tripwire>,
     room: Arc<Semaphore>,
     pub(super) queue: Queue,
 }
@@ -63,11 +55,12 @@ impl Gate {
         uplink: Arc<dyn Uplink>,
         proxies: Proxies,
     ) -> io::Result<(Denials, JoinSet<()>)> {
+        let tripwire = posts.tripwire.map(Tripwire::new).transpose()?.map(Arc::new);
         let gate = Arc::new(Self {
             names: Mutex::new(rules.names()),
             rules,
             dialler: Dialler { uplink, proxies },
-            tripwire: posts.tripwire.map(Tripwire::new).transpose()?,
+            tripwire: tripwire.as_ref().map(Arc::downgrade).unwrap_or_default(),
             room: Arc::new(Semaphore::new(CONNECTIONS)),
             queue: Queue::default(),
         });
@@ -79,31 +72,32 @@ impl Gate {
         if let Some(socket) = posts.dns {
             tasks.spawn(gate.clone().answer_lookups(UdpSocket::from_std(socket.into())?));
         }
-        tasks.spawn(gate.clone().watch_tripwire());
+        if let Some(tripwire) = tripwire {
+            tasks.spawn(Sentry { gate: gate.clone(), tripwire }.watch());
+        }
         Ok((Denials(Some(gate)), tasks))
     }
 
     /// Notes a denial unless the rules allow `host` on `port`.
     pub(super) fn admit(&self, host: Host, port: u16) -> Option<Target> {
         let Some(zone) = self.rules.admit(&host, port) else {
-            self.queue.push(Denial { host, port: Some(port), refusal: Refusal::NotListed });
+            self.refuse(&host, port, Refusal::NotListed);
             return None;
         };
         Some(Target { host, port, zone })
     }
 
-    pub(super) fn check_tripwire(&self) {
-        for refused in self.tripwire.iter().flat_map(Tripwire::refused) {
-            let host = self.names.lock().host_at((*refused.ip()).into());
-            self.admit(host, refused.port());
-        }
+    /// Notes a denial, and hands its reason back.
+    pub(super) fn refuse(&self, host: &Host, port: u16, refusal: Refusal) -> Refusal {
+        self.queue.push(Denial { host: host.clone(), port: Some(port), refusal: refusal.clone() });
+        refusal
     }
 
-    async fn watch_tripwire(self: Arc<Self>) {
-        while let Some(tripwire) = &self.tripwire
-            && tripwire.touched().await.is_ok()
-        {
-            self.check_tripwire();
+    pub(super) fn check_tripwire(&self) {
+        // Held throughout, so that no caller returns while another has news that is not yet noted.
+        let names = self.names.lock();
+        for refused in self.tripwire.upgrade().iter().flat_map(|tripwire| tripwire.refused()) {
+            self.admit(names.host_at((*refused.ip()).into()), refused.port());
         }
     }
 
@@ -140,9 +134,8 @@ impl Gate {
             while connections.try_join_next().is_some() {}
             let gate = self.clone();
             connections.spawn(async move {
-                if gate.serve(&mut client, as_proxy).await.is_err() && !as_proxy {
-                    // A reset, so that the program cannot take a failure for an orderly end.
-                    let _already_closed = SockRef::from(&client).set_linger(Some(Duration::ZERO));
+                if gate.serve(&mut client, as_proxy).await.is_err() {
+                    relay::abort(&client);
                 }
                 drop(place);
             });
@@ -150,68 +143,34 @@ impl Gate {
     }
 
     async fn serve(&self, client: &mut TcpStream, as_proxy: bool) -> io::Result<()> {
-        client.set_nodelay(true)?;
-        let (target, mut first) = if as_proxy {
-            front::receive(self, client).await?
-        } else {
-            let dialled = client.local_addr()?;
-            let host = self.names.lock().host_at(dialled.ip());
-            (self.admit(host, dialled.port()).ok_or(io::ErrorKind::PermissionDenied)?, Vec::new())
-        };
-        let (mut from_client, to_client) = client.split();
-
-        let port = target.port;
-        let wait = if WEB_PORTS.contains(&port) { WEB_GREETING_WAIT } else { GREETING_WAIT };
-        let early = timeout(wait, greeting::read(&mut from_client, &mut first, port)).await;
-        let early = early.ok().transpose()?;
-        let greeting = early.as_ref().unwrap_or(&Greeting::Other);
-        self.vet(&target, greeting)?;
-        let dialled = self.dialler.dial(&target, greeting).await;
-        let Dialled { mut stream, single } =
-            dialled.map_err(|refusal| self.refuse(&target.host, port, refusal))?;
-        let (from_server, mut to_server) = stream.split();
-
-        let outward = async {
-            if early.is_none() {
-                self.vet(&target, &greeting::read(&mut from_client, &mut first, port).await?)?;
-            }
-            let Some(single) = single else {
-                return relay(first.as_slice().chain(from_client), to_server).await;
-            };
-            let body = first.get(single.replaces..).unwrap_or_default().chain(from_client);
-            let mut request = single.head.as_bytes().chain(body.take(single.body_bytes));
-            tokio::io::copy(&mut request, &mut to_server).await.map(drop)
-        };
-        tokio::try_join!(outward, relay(from_server, to_client)).map(drop)
-    }
-
-    /// One address may serve many sites, so the name in a greeting must be allowed too.
-    fn vet(&self, target: &Target, greeting: &Greeting) -> io::Result<()> {
-        let Target { host, port, .. } = target;
-        let named = match greeting {
-            Greeting::Malformed => return Err(self.refuse(host, *port, Refusal::Malformed)),
-            Greeting::Tls(name) => name.clone(),
-            Greeting::Http(request) if *port == 80 => request.host(),
-            Greeting::Http(_) | Greeting::Other => None,
-        };
-        // A wildcard does not vouch for a name on a host that it could not have reached itself.
-        let is_allowed = |name: &Host| {
-            let zone = self.rules.admit(name, *port);
-            name.is(host) || zone.is_some_and(|zone| zone >= target.zone.min(Zone::ThisMachine))
-        };
-        match named {
-            Some(name) if !is_allowed(&name) => Err(self.refuse(&name, *port, Refusal::OtherName)),
-            _ => Ok(()),
+        relay::tune(client)?;
+        if as_proxy {
+            return front::serve(self, client).await;
         }
-    }
-
-    fn refuse(&self, host: &Host, port: u16, refusal: Refusal) -> io::Error {
-        self.queue.push(Denial { host: host.clone(), port: Some(port), refusal });
-        io::ErrorKind::PermissionDenied.into()
+        let dialled = client.local_addr()?;
+        let host = self.names.lock().host_at(dialled.ip());
+        let target = self.admit(host, dialled.port()).ok_or(io::ErrorKind::PermissionDenied)?;
+        Passage { gate: self, target, first: Vec::new() }.serve(client).await
     }
 }
 
-async fn relay(from: impl AsyncRead + Unpin, mut to: impl AsyncWrite + Unpin) -> io::Result<()> {
-    copy_buf(&mut BufReader::with_capacity(RELAY_BYTES, from), &mut to).await?;
-    to.shutdown().await
+/// Owns the tripwire, and checks it a last time before it goes.
+struct Sentry {
+    gate: Arc<Gate>,
+    tripwire: Arc<Tripwire>,
+}
+
+impl Sentry {
+    async fn watch(self) {
+        while self.tripwire.touched().await.is_ok() {
+            self.gate.check_tripwire();
+            tokio::task::yield_now().await;
+        }
+    }
+}
+
+impl Drop for Sentry {
+    fn drop(&mut self) {
+        self.gate.check_tripwire();
+    }
 }

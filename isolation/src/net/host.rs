@@ -6,8 +6,10 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+pub(super) const HTTP_PORT: u16 = 80;
+pub(super) const HTTPS_PORT: u16 = 443;
 /// The ports of a pattern that names none.
-pub(super) const WEB_PORTS: [u16; 2] = [80, 443];
+pub(super) const WEB_PORTS: [u16; 2] = [HTTP_PORT, HTTPS_PORT];
 const LOCALHOST: &str = "localhost";
 const MAX_NAME: usize = 253;
 
@@ -187,7 +189,8 @@ pub enum PatternError {
 pub(super) fn split_port(text: &str) -> Option<(&str, Option<u16>)> {
     match text.rsplit_once(':') {
         Some((host, port)) if host.ends_with(']') || !host.contains(':') => {
-            Some((host, Some(port.parse().ok().filter(|port| *port != 0)?)))
+            let number = port.parse().ok().filter(|number| *number != 0 && !port.starts_with('+'));
+            Some((host, Some(number?)))
         }
         _ => Some((text, None)),
     }

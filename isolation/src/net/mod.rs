@@ -16,7 +16,10 @@ mod gate;
 mod greeting;
 mod host;
 mod names;
+mod passage;
 mod proxy;
+mod relay;
+mod request;
 mod rules;
 mod tripwire;
 

@@ -65,6 +65,12 @@ impl Names {
     }
 }
 
+/// Whether `address` is of the kind that stands for a name.
+pub(super) fn is_stand_in(address: IpAddr) -> bool {
+    let all = FIRST.to_bits()..FIRST.to_bits() + ADDRESSES;
+    matches!(address, IpAddr::V4(address) if all.contains(&address.to_bits()))
+}
+
 /// Answers one query. `look_up` gives the address of a name that is allowed.
 pub(super) fn answer(
     query: &[u8],

@@ -11,7 +11,7 @@ use tokio::net::TcpStream;
 use tokio_socks::tcp::Socks5Stream;
 
 use super::address::Zone;
-use super::host::{Host, Url, split_port};
+use super::host::{HTTP_PORT, Host, Url, split_port};
 
 /// The bytes of a proxy's answer to `CONNECT`.
 const MAX_ANSWER: usize = 16 << 10;
@@ -50,6 +50,10 @@ impl Proxies {
         }
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        self.http.is_none() && self.https.is_none() && self.all.is_none()
+    }
+
     /// Whether `host` is reached without any of them. This machine always is.
     pub(super) fn bypass(&self, host: &Host, port: u16) -> bool {
         let fits = |entry: &str| {
@@ -57,7 +61,7 @@ impl Proxies {
                 return range.contains(address);
             }
             let Some((name, only_port)) = split_port(entry) else { return false };
-            let name = name.trim_start_matches(['*', '.']);
+            let name = name.trim_start_matches(['*', '.']).trim_end_matches('.');
             let is_named = Host::parse(name).is_some_and(|one| one.is(host)) || host.is_below(name);
             entry == "*" || (is_named && only_port.is_none_or(|only| only == port))
         };
@@ -84,7 +88,7 @@ pub(super) struct Proxy {
 impl Proxy {
     pub(super) fn parse(text: &str) -> io::Result<Self> {
         let text = if text.contains("://") { text.to_owned() } else { format!("http://{text}") };
-        let unusable = || Error::other("the proxy's URL is not http://HOST or socks5://HOST");
+        let unusable = || Error::other("its URL is not http://HOST or socks5://HOST");
         let url = Url::parse(&text).ok_or_else(unusable)?;
         let is_socks = match url.scheme.to_ascii_lowercase().as_str() {
             "http" => false,
@@ -97,7 +101,7 @@ impl Proxy {
         let login = login.map(|(name, password)| (decoded(name), decoded(password)));
         Ok(Self {
             host,
-            port: port.unwrap_or(if is_socks { SOCKS_PORT } else { 80 }),
+            port: port.unwrap_or(if is_socks { SOCKS_PORT } else { HTTP_PORT }),
             is_socks,
             login,
         })
@@ -133,12 +137,12 @@ impl Proxy {
         }
         let mut response = httparse::Response::new(&mut []);
         let _headers_do_not_matter = response.parse(&answer);
-        match response.code {
+        match response.code.filter(|_| answer.len() < MAX_ANSWER) {
             Some(200..300) => Ok(()),
             Some(code) => {
-                Err(Error::new(io::ErrorKind::PermissionDenied, format!("the proxy said {code}")))
+                Err(Error::new(io::ErrorKind::PermissionDenied, format!("it said {code}")))
             }
-            None => Err(Error::other("the proxy does not speak HTTP")),
+            None => Err(Error::other("it does not speak HTTP")),
         }
     }
 }

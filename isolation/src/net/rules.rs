@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
 use super::address::Zone;
+use super::dial::Target;
 use super::host::{Host, HostPattern, Hosts};
-use super::names::Names;
+use super::names::{Names, is_stand_in};
 use crate::Network;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,6 +44,13 @@ impl Rules {
             _ => self.wildcards,
         });
         zones.max()
+    }
+
+    /// Whether `name` may be asked for on a connection to `target`. A wildcard does not vouch for a
+    /// name on a host that it could not have reached itself.
+    pub(super) fn vouch_for(&self, name: &Host, target: &Target) -> bool {
+        let needed = target.zone.min(Zone::ThisMachine);
+        name.is(&target.host) || self.admit(name, target.port).is_some_and(|zone| zone >= needed)
     }
 
     /// Whether `host` may be reached on some port.
@@ -90,10 +98,13 @@ impl Rules {
     }
 
     fn fitting(&self, host: &Host) -> impl Iterator<Item = &HostPattern> {
-        // Such a name means something only on a private network, where a proxy may look it up.
-        let is_bare = matches!(host, Host::Name(name) if !name.contains('.'));
+        let is_beyond_any = match host {
+            // Such a name means something only on a private network, where a proxy may look it up.
+            Host::Name(name) => !name.contains('.') && self.wildcards == Zone::Public,
+            Host::Address(address) => is_stand_in(*address),
+        };
         self.patterns.iter().filter(move |pattern| match pattern.hosts {
-            Hosts::Any if is_bare && self.wildcards == Zone::Public => false,
+            Hosts::Any if is_beyond_any => false,
             _ => pattern.fits(host),
         })
     }
