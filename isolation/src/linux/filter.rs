@@ -31,6 +31,10 @@ const REFUSED: &[c_long] = &[
     libc::SYS_io_uring_setup,
 ];
 
+/// Their flags are in memory, where no filter can read them. Told that they do not exist, libraries
+/// fall back to `clone` and `openat`.
+const UNKNOWN: &[c_long] = &[libc::SYS_clone3, libc::SYS_openat2];
+
 /// What the user's processes share where there is no IPC namespace.
 #[rustfmt::skip]
 const SHARED_IPC: &[c_long] = &[
@@ -39,6 +43,8 @@ const SHARED_IPC: &[c_long] = &[
     libc::SYS_msgctl, libc::SYS_mq_open, libc::SYS_mq_unlink,
 ];
 
+/// The instructions with which seccompiler's filters start, before they load the call's number.
+const ARCHITECTURE_CHECK: usize = 3;
 /// The mark of an x32 call, which has x86-64's architecture and numbers of its own.
 const X32: u32 = 0x4000_0000;
 /// The bits of a socket's type that are not flags.
@@ -76,18 +82,18 @@ pub(super) fn is_supported() -> bool {
 impl Filters {
     pub(super) fn prepare(plan: &Plan, kernel: Kernel) -> io::Result<Self> {
         let guards_signals = !kernel.namespaces && !kernel.has_scopes();
-        let mut refused = Cases::default();
-        refused.always(REFUSED);
+        let (mut never, mut refused) = (REFUSED.to_vec(), Cases::default());
         refused.of_every_sandbox();
         refused.sockets(plan);
         if !kernel.namespaces {
-            refused.always(SHARED_IPC);
+            never.extend(SHARED_IPC);
             refused.when(libc::SYS_prlimit64, [is_not(0, 0)]);
         }
         if guards_signals {
             refused.unaddressed_signals();
         }
-        let refusing = refused.compile(libc::SECCOMP_RET_ERRNO | libc::EPERM.cast_unsigned())?;
+        let mut refusing = refused.compile(fail(libc::EPERM))?;
+        refusing.splice(ARCHITECTURE_CHECK..ARCHITECTURE_CHECK, by_number(&never));
 
         let mut watched = Cases::default();
         watched.always(if guards_signals { calls::SIGNALS } else { &[] });
@@ -100,7 +106,7 @@ impl Filters {
             .then(|| watched.compile(libc::SECCOMP_RET_USER_NOTIF))
             .transpose()?
             .map(|program| (program, libc::SECCOMP_FILTER_FLAG_NEW_LISTENER | patient));
-        Ok(Self { refusing: unknown_calls().into_iter().chain(refusing).collect(), porter })
+        Ok(Self { refusing, porter })
     }
 
     /// Returns the porter's end, if there is one.
@@ -252,17 +258,28 @@ fn give(action: u32) -> sock_filter {
     sock_filter { code: 0x06, jt: 0, jf: 0, k: action }
 }
 
-/// Says that x32's calls do not exist, nor those whose flags are in memory, where no filter can read
-/// them. Libraries then fall back to `clone` and `openat`.
-fn unknown_calls() -> [sock_filter; 5] {
-    let number = |call: c_long| call.try_into().unwrap_or_default();
-    [
+fn fail(error: c_int) -> u32 {
+    libc::SECCOMP_RET_ERRNO | error.cast_unsigned()
+}
+
+/// Refuses calls by their numbers alone, each in one instruction where seccompiler takes five. The
+/// kernel compiles the filter at every launch.
+fn by_number(never: &[c_long]) -> BpfProgram {
+    let mut program = vec![
         sock_filter { code: 0x20, jt: 0, jf: 0, k: 0 }, // ld [nr]
-        sock_filter { code: 0x35, jt: 2, jf: 0, k: X32 }, // jge
-        sock_filter { code: 0x15, jt: 1, jf: 0, k: number(libc::SYS_clone3) }, // jeq
-        sock_filter { code: 0x15, jt: 0, jf: 1, k: number(libc::SYS_openat2) }, // jeq
-        give(libc::SECCOMP_RET_ERRNO | libc::ENOSYS.cast_unsigned()),
-    ]
+        sock_filter { code: 0x35, jt: 0, jf: 1, k: X32 }, // jge
+        give(fail(libc::ENOSYS)),
+    ];
+    for (calls, error) in [(UNKNOWN, libc::ENOSYS), (never, libc::EPERM)] {
+        // A match jumps to the refusal after the last test, and the last miss jumps over it.
+        let tests = calls.iter().zip(0..u8::MAX).map(|(&call, left)| {
+            let k = call.try_into().unwrap_or_default();
+            sock_filter { code: 0x15, jt: left, jf: (left == 0).into(), k } // jeq
+        });
+        program.extend(tests.rev());
+        program.push(give(fail(error)));
+    }
+    program
 }
 
 /// seccompiler's own function can neither pass flags nor return the listener.

@@ -109,6 +109,7 @@ impl Root {
             }
             Mount::Scratch => new_mount(c"tmpfs", &[(c"size", &self.scratch_size)], INERT)?,
             Mount::Blind => new_mount(c"tmpfs", &[(c"mode", c"555"), (c"size", c"4k")], INERT)?,
+            Mount::Shut => bind(open_real(CWD, c"/dev/null")?.as_fd(), INERT | READ_ONLY)?,
             Mount::Text(text) => return Ok(mount_text(root, text, target.as_fd())?),
             // The keeper is not shown, since its command line is the host's.
             Mount::Processes => {

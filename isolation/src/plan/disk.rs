@@ -1,5 +1,7 @@
 //! All that planning knows of the machine's files.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::ffi::OsString;
 use std::fs::{self, FileType};
 use std::os::unix::fs::FileTypeExt;
@@ -65,6 +67,32 @@ impl Disk for SystemDisk {
         entries
             .filter_map(|entry| Some((entry.file_name(), entry.file_type().ok()?.into())))
             .collect()
+    }
+}
+
+/// Asks a disk what is at each path only once, since a plan's paths share most of their folders.
+pub(super) struct Remembering<'a> {
+    disk: &'a dyn Disk,
+    kinds: RefCell<HashMap<OsString, Option<Kind>>>,
+}
+
+impl<'a> Remembering<'a> {
+    pub(super) fn new(disk: &'a dyn Disk) -> Self {
+        Self { disk, kinds: RefCell::default() }
+    }
+}
+
+impl Disk for Remembering<'_> {
+    fn kind(&self, path: &Path) -> Option<Kind> {
+        *self.kinds.borrow_mut().entry(path.into()).or_insert_with(|| self.disk.kind(path))
+    }
+
+    fn link(&self, path: &Path) -> Option<PathBuf> {
+        self.disk.link(path)
+    }
+
+    fn list(&self, folder: &Path) -> Vec<(OsString, Kind)> {
+        self.disk.list(folder)
     }
 }
 

@@ -12,8 +12,8 @@ pub(crate) mod system;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use self::disk::Route;
 pub use self::disk::{Disk, Kind, SystemDisk};
+use self::disk::{Remembering, Route};
 pub(crate) use self::mounts::{Mount, Step};
 use self::places::Places;
 pub(crate) use self::rules::{Duty, Errand, Files, Rule};
@@ -99,6 +99,7 @@ impl Plan {
         let guards_sockets = kernel.is_none_or(Kernel::guards_socket_files);
         let hides_abstract = own_network || kernel.is_some_and(Kernel::has_scopes);
 
+        let disk = &Remembering::new(disk);
         let mut places = Places::new(policy, home, machine, disk);
         let way_home = Route::of(home, disk).links;
         if way_home.iter().any(|(link, _)| places.access(link) == Some(Access::Write)) {
@@ -178,9 +179,8 @@ impl Plan {
             let rule = match mount {
                 Mount::Scratch => Rule::Allow(Access::Write),
                 Mount::Terminals => Rule::Use(Access::Write),
-                Mount::Processes => Rule::Allow(Access::Read),
-                Mount::Text(text) if !text.is_empty() => Rule::Allow(Access::Read),
-                Mount::Host { .. } | Mount::Blind | Mount::Text(_) => continue,
+                Mount::Processes | Mount::Text(_) => Rule::Allow(Access::Read),
+                Mount::Host { .. } | Mount::Blind | Mount::Shut => continue,
             };
             self.own_rules.push((path.clone(), rule));
         }

@@ -42,6 +42,8 @@ pub(crate) enum Mount {
     Scratch,
     /// An empty folder that it may not, in place of a protected one.
     Blind,
+    /// A file that cannot be opened, in place of a protected one or of a socket.
+    Shut,
     /// A read-only file with this text.
     Text(&'static str),
     Processes,
@@ -116,7 +118,7 @@ fn granted(wanted: &Wanted<'_>, disk: &dyn Disk) -> BTreeMap<PathBuf, Mount> {
             (None, Some(Kind::File)) if !is_system => {
                 Mount::Host { access: Access::Read, kind: Kind::File }
             }
-            (None, Some(_)) => Mount::Text(""),
+            (None, Some(_)) => Mount::Shut,
         };
         mounts.insert(path, mount);
     }
@@ -138,7 +140,9 @@ fn steps(mounts: &BTreeMap<PathBuf, Mount>, places: &Places) -> Vec<Step> {
     nodes.extend(places.folders.iter().map(|path| (path.as_path(), Step::Folder(path.clone()))));
     nodes.extend(links.map(|(at, to)| (at, Step::Link { path: at.into(), target: to.into() })));
     nodes.extend(mounts.iter().map(|(path, mount)| match mount {
-        Mount::Text(_) | Mount::Host { kind: Kind::File | Kind::Socket | Kind::Device, .. } => {
+        Mount::Shut
+        | Mount::Text(_)
+        | Mount::Host { kind: Kind::File | Kind::Socket | Kind::Device, .. } => {
             (path.as_path(), Step::File(path.clone()))
         }
         _ => (path.as_path(), Step::Folder(path.clone())),

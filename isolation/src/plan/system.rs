@@ -3,7 +3,8 @@
 /// Programs, libraries and their settings.
 #[rustfmt::skip]
 pub(crate) const LINUX: &[&str] = &[
-    "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/usr", "/etc", "/opt",
+    // First, since the next few are often links into it and then need no rule.
+    "/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt",
     "/nix/store", "/run/current-system", "/gnu/store", "/home/linuxbrew/.linuxbrew",
     "/var/cache/fontconfig", "/var/lib/ca-certificates",
     // Runtimes size their heaps and thread pools by these.

@@ -20,6 +20,35 @@ async fn it_has_no_capabilities_and_can_gain_none() {
 }
 
 #[tokio::test]
+async fn calls_that_would_get_round_the_sandbox_are_refused() {
+    // With no arguments, each fails in some other way where it is allowed, or does nothing.
+    let calls = [
+        (libc::SYS_process_vm_readv, libc::EPERM),
+        (libc::SYS_keyctl, libc::EPERM),
+        (libc::SYS_io_uring_setup, libc::EPERM),
+        (libc::SYS_clone3, libc::ENOSYS),
+        (libc::SYS_openat2, libc::ENOSYS),
+    ];
+    for mut site in Site::each("") {
+        for (call, error) in calls {
+            let command = python(&format!(
+                "import ctypes as c; c.CDLL(None, use_errno=True).syscall({call}, *[c.c_long()] * 6)
+print(c.get_errno())"
+            ));
+            assert_eq!(site.with_python().ok(&command).await, error.to_string(), "{call}");
+            assert_ne!(site.outside(&command).await, error.to_string(), "{call}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn the_systems_secrets_cannot_be_read() {
+    for site in Site::each("") {
+        site.ok("test -e /etc/shadow && head -c0 /etc/passwd && ! head -c0 /etc/shadow").await;
+    }
+}
+
+#[tokio::test]
 async fn the_probe_finds_no_namespaces_where_they_are_refused() {
     let has_namespaces = matches!(Machine::probe(), Machine::Linux(kernel) if kernel.namespaces);
     assert_eq!(has_namespaces, env::var_os(IS_CONFINED).is_none());
