@@ -46,7 +46,7 @@ async fn a_line_that_never_ends_fails_with_the_limit_s_name_and_the_connector_re
 
     assert_says(&refusal(&run, "endless").await, "message size limit of 1 MiB");
     assert_eq!(pid(&run).await, world.started()[1]);
-    assert!(!ferrule_testkit::is_running(world.started()[0]));
+    assert!(!world.started()[0].is_running());
 }
 
 #[tokio::test]

@@ -27,6 +27,7 @@ async fn no_secret_is_in_a_file_a_log_an_error_or_debug_output() {
 
     let draft = fixture(FIXTURE, &["--banner", "postgres://app:hunter2-argument@db/app"])
         .env("API_KEY", "hunter2-variable")
+        .sandbox(open_network())
         .added_from([("HTTPS_PROXY", "http://me:hunter2-proxy@proxy")], None);
     assert_clean("a draft", &format!("{draft:?}"));
     let run = share(&world, draft).await;

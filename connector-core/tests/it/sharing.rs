@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use ferrule_connector_core::catalog::{Sharing, Timeouts};
 use ferrule_connector_core::{Agent, Audience, Identity, Run};
-use ferrule_testkit::{eventually, is_running};
+use ferrule_testkit::eventually;
 
 use crate::support::*;
 
@@ -36,7 +36,7 @@ async fn audiences_whose_names_look_alike_have_different_homes() {
 
     let [a, b] = ["Team", "../team"].map(|name| world.run(Audience::from(name)));
     assert!(!share_a_process(&a, &b).await);
-    assert_eq!(home(&a).await.parent(), home(&b).await.parent());
+    assert_eq!(home(&a).await.ancestors().nth(2), home(&b).await.ancestors().nth(2));
 }
 
 #[tokio::test]
@@ -58,7 +58,7 @@ async fn a_run_s_own_process_and_home_end_with_it() {
 
     drop(ending);
     eventually("the run's home is deleted", || !folder.exists()).await;
-    assert!(!is_running(server));
+    assert!(!server.is_running());
     assert_eq!(pid(&staying).await, other);
 }
 

@@ -107,11 +107,14 @@ async fn a_missing_program_is_refused_with_the_folders_searched() {
 #[tokio::test]
 async fn the_shell_that_added_a_connector_outlives_the_hub_that_saw_it() {
     let bin = ferrule_testkit::fixture().parent().unwrap().display().to_string();
-    let allowed = [("PATH", &*bin), ("HTTPS_PROXY", "proxy:3128"), ("SSL_CERT_FILE", "/ca.pem")];
+    let authorities = tempfile::NamedTempFile::new().unwrap();
+    let authorities = authorities.path().to_str().unwrap();
+    let allowed = [("PATH", &*bin), ("HTTPS_PROXY", "proxy:3128"), ("SSL_CERT_FILE", authorities)];
     let shell = allowed.iter().chain(&[("UNRELATED", "private")]);
     let shell = Environment::inherit(shell.map(|(name, value)| (name.into(), value.into())));
     let world = World::with(|builder| builder.environment(shell.clone(), None)).await;
-    share(&world, Definition::command(FIXTURE, "ferrule-fixture", [""; 0])).await;
+    share(&world, Definition::command(FIXTURE, "ferrule-fixture", [""; 0]).sandbox(open_network()))
+        .await;
 
     let bare = world.close().await.into_world(|hub| hub.environment(Environment::default(), None));
     let world = bare.await;
@@ -145,8 +148,8 @@ async fn after_reopening_tools_are_listed_from_the_store_and_a_call_starts_the_s
 
     let pids = futures::future::join_all((0..8).map(|_| pid(&run))).await;
     assert_eq!(world.started().len(), 2, "calls that arrive together share one start");
-    assert_eq!(pids, [world.started()[1]; 8]);
-    assert_eq!(world.connector(FIXTURE).unwrap().pids, [pids[0]]);
+    assert_eq!(pids, vec![world.started()[1].clone(); 8]);
+    assert_eq!(world.connector(FIXTURE).unwrap().pids, [pids[0].pid().unwrap()]);
 }
 
 #[tokio::test]

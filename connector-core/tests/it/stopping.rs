@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use ferrule_connector_core::catalog::Timeouts;
 use ferrule_connector_core::{Audience, CallError, Definition, Draft, Error, Identity, Status};
-use ferrule_testkit::{eventually, is_running};
+use ferrule_testkit::eventually;
 use serde_json::json;
 
 use crate::support::*;
@@ -51,10 +51,10 @@ async fn a_wrapper_s_child_that_ignores_eof_and_sigterm_is_killed() {
     let script = r#"trap '' TERM; "$0" --ignore-eof; exit"#;
     let run = share(&world, Definition::command(FIXTURE, "sh", ["-c", script, &program])).await;
     let child = pid(&run).await;
-    assert_ne!(world.connector(FIXTURE).unwrap().pids, [child]);
+    assert_ne!(world.connector(FIXTURE).unwrap().pids, [child.pid().unwrap()]);
 
     world.disable(FIXTURE).await.unwrap();
-    assert!(!is_running(child));
+    assert!(!child.is_running());
 }
 
 #[tokio::test]
@@ -98,9 +98,10 @@ async fn nothing_starts_after_a_shutdown() {
 async fn dropping_the_hub_stops_its_connectors() {
     let world = World::new().await;
     let server = pid(&share(&world, world.fixture(&["--ignore-eof"])).await).await;
+    assert!(server.is_running());
 
     drop(world);
-    eventually("the server stops", || !is_running(server)).await;
+    eventually("the server stops", || !server.is_running()).await;
 }
 
 #[tokio::test]

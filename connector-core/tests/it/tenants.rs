@@ -3,7 +3,6 @@
 use ferrule_connector_core::catalog::Sharing;
 use ferrule_connector_core::vault::ExposeSecret;
 use ferrule_connector_core::{Agent, Audience, CallError, Identity};
-use ferrule_testkit::is_running;
 
 use crate::support::*;
 
@@ -31,7 +30,7 @@ async fn tenants_with_one_connector_name_share_no_secret_process_or_home() {
 
     world.tenant(IDS[0]).remove(FIXTURE).await.unwrap();
     for (id, (pid, home)) in IDS.into_iter().zip(seen).skip(1) {
-        assert!(is_running(pid) && home.exists());
+        assert!(pid.is_running() && home.exists());
         assert_eq!(world.tenant(id).secret_names(FIXTURE).await.unwrap(), ["ACCOUNT"]);
     }
     world.shutdown().await;

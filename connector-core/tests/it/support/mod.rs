@@ -13,10 +13,10 @@ use std::{env, fs, io};
 use ferrule_connector_core::isolation::{Environment, ProcessLauncher};
 use ferrule_connector_core::wire::Era;
 use ferrule_connector_core::{
-    Approval, Audience, CallError, Definition, Draft, Error, Grant, Hub, HubBuilder, Json, Pattern,
-    Run, Status, Subject, Tenant, ToolResult,
+    Approval, Audience, CallError, Definition, Draft, Error, Grant, Hub, HubBuilder, Json, Network,
+    Pattern, Run, Sandbox, Status, Subject, Tenant, ToolResult,
 };
-use ferrule_testkit::{eventually, is_running, promptly};
+use ferrule_testkit::{Instance, eventually, promptly};
 use rmcp::model::ProtocolVersion;
 use rmcp::service::{ClientLifecycleMode, ClientServiceExt, RunningService};
 use rmcp::{ClientHandler, RoleClient};
@@ -138,13 +138,13 @@ impl World {
         journal.lines().filter_map(|line| Some(line.strip_prefix(event)?.trim().into())).collect()
     }
 
-    /// The id of every process of the fixture's that has started.
-    pub(crate) fn started(&self) -> Vec<u32> {
+    /// Every process of the fixture's that has started.
+    pub(crate) fn started(&self) -> Vec<Instance> {
         self.journal("start").iter().map(|pid| pid.parse().unwrap()).collect()
     }
 
     pub(crate) fn nothing_runs(&self) -> bool {
-        !self.started().into_iter().any(is_running)
+        !self.started().iter().any(Instance::is_running)
     }
 
     pub(crate) fn status(&self) -> Status {
@@ -188,6 +188,11 @@ pub(crate) fn fixture(name: &str, flags: &[&str]) -> Draft {
     Definition::command(name, ferrule_testkit::fixture(), flags.iter().copied())
 }
 
+/// The one sandbox in which a connector is told of the operator's proxy.
+pub(crate) fn open_network() -> Sandbox {
+    Sandbox::default().network(Network::Open)
+}
+
 pub(crate) fn tool(name: &str) -> Value {
     json!({"name": name, "inputSchema": {"type": "object"}})
 }
@@ -226,7 +231,7 @@ pub(crate) async fn refusal(run: &Run, tool: &str) -> CallError {
     call(run, tool, json!({})).await.unwrap_err()
 }
 
-pub(crate) async fn pid(run: &Run) -> u32 {
+pub(crate) async fn pid(run: &Run) -> Instance {
     text(run, "pid", json!({})).await.parse().unwrap()
 }
 

@@ -1,7 +1,7 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 
-use ferrule_testkit::{is_running, wait_until};
+use ferrule_testkit::{Instance, is_running, wait_until};
 use serde_json::json;
 
 use crate::home::{Home, finish, fixture, names, pid};
@@ -87,7 +87,7 @@ fn a_server_that_exits_is_reported_with_its_last_words_and_can_be_added_again() 
 fn a_slow_start_is_shown_and_can_be_ended_from_another_command() {
     let home = Home::new();
     let adding =
-        home.spawn(&format!("add slow {} --start-delay-ms 600000 --journal journal", fixture()));
+        home.spawn(&format!("add slow {} --start-delay-ms 600000 --journal ./journal", fixture()));
     let journal = home.scratch.path().join("journal");
     wait_until("it has started", || {
         fs::read_to_string(&journal).is_ok_and(|text| text.ends_with('\n'))
@@ -95,9 +95,11 @@ fn a_slow_start_is_shown_and_can_be_ended_from_another_command() {
     assert_eq!(home.json("list")[0]["status"], "starting");
     home.ok(&format!("add quick {}", fixture()));
 
-    home.ok("remove slow");
     let started = fs::read_to_string(journal).unwrap();
-    assert!(!is_running(started.trim().trim_start_matches("start ").parse().unwrap()));
+    let server: Instance = started.trim_start_matches("start ").parse().unwrap();
+    assert!(server.is_running());
+    home.ok("remove slow");
+    assert!(!server.is_running());
     let added = finish(adding);
     assert!(
         added.status == 1
@@ -118,7 +120,7 @@ fn the_adding_shell_is_recorded_and_the_daemons_environment_is_not_passed_on() {
     symlink(fixture(), bin.join("server")).unwrap();
     home.env[0].1 = bin.display().to_string();
     home.env.push(("HTTPS_PROXY", "http://me:hunter2@127.0.0.1:9".into()));
-    assert!(!home.json("add fx server").to_string().contains("hunter2"));
+    assert!(!home.json("add fx --network open server").to_string().contains("hunter2"));
 
     let variable =
         |name| home.ok(&format!(r#"call fx env '{{"name":"{name}"}}'"#)).trim().to_owned();

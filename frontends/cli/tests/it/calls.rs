@@ -1,4 +1,4 @@
-use ferrule_testkit::{is_running, wait_until};
+use ferrule_testkit::{Instance, is_running, wait_until};
 use rustix::process::Signal;
 
 use crate::home::{Home, finish, fixture, pid, signal};
@@ -72,5 +72,5 @@ fn a_server_that_hangs_is_replaced_once_a_call_has_timed_out() {
     signal(hung, Signal::STOP);
     home.fails(1, "call fx pid", "no answer and no progress for 2s");
     wait_until("it is gone", || !is_running(hung));
-    assert_ne!(home.ok("call fx pid").trim(), hung.to_string());
+    assert_ne!(home.ok("call fx pid").parse::<Instance>().unwrap().pid().unwrap(), hung);
 }

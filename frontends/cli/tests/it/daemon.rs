@@ -1,7 +1,7 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
-use ferrule_testkit::{is_running, wait_until};
+use ferrule_testkit::{Instance, is_running, wait_until};
 use rustix::process::Signal;
 use serde_json::json;
 
@@ -49,11 +49,12 @@ fn after_kill_9_nothing_is_left_running_and_nothing_is_lost() {
     let home = Home::new();
     let stubborn = format!("sh -c 'trap \"\" TERM; {} --ignore-eof; true'", fixture());
     home.ok(&format!("add fx --grant-all -- {stubborn}"));
-    let server = home.ok("call fx pid").trim().parse().unwrap();
+    let server: Instance = home.ok("call fx pid").parse().unwrap();
+    assert!(server.is_running());
     let mut client = home.serve("--audience team");
 
     signal(home.daemon(), Signal::KILL);
-    wait_until("the server is gone", || !is_running(server));
+    wait_until("the server is gone", || !server.is_running());
     assert_eq!((client.line().as_str(), client.child.wait().unwrap().code()), ("", Some(1)));
     assert_eq!(home.audit().last().unwrap()["tool"], "pid");
     assert_eq!(home.serve("--audience team").tools().len(), 8);

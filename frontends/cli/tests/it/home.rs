@@ -35,7 +35,10 @@ impl Home {
     pub(crate) fn with_fixture() -> Self {
         let home = Self::new();
         home.offer(&json!([]));
-        home.ok(&format!("add fx --grant-all {} --journal journal --tools-file tools", fixture()));
+        home.ok(&format!(
+            "add fx --grant-all {} --journal ./journal --tools-file tools",
+            fixture()
+        ));
         home.ok("policy fx --audience personal --mode auto");
         home
     }

@@ -73,7 +73,8 @@ impl Server {
     }
 
     fn page(&self) -> String {
-        let mut tools: Vec<_> = tools::definitions().map(|tool| tool.to_string()).collect();
+        let mut tools: Vec<_> =
+            tools::definitions(self.options.reach).map(|tool| tool.to_string()).collect();
         // A tools file may be indented, and a message is one line.
         tools.extend(self.state().extra_tools.iter().map(|tool| tool.get().replace('\n', "")));
         let cursor = if self.options.repeat_cursor { r#","nextCursor":"again""# } else { "" };

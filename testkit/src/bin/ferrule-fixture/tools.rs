@@ -2,15 +2,16 @@
 
 use std::io::{self, Write};
 use std::time::{Duration, Instant};
-use std::{env, process, thread};
+use std::{env, thread};
 
+use ferrule_testkit::Instance;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use crate::rpc::{self, Params};
 use crate::server::Server;
-use crate::{Fallible, die};
+use crate::{Fallible, die, reach};
 
 const TOOLS: [(&str, &str); 8] = [
     ("blob", "Returns `bytes` bytes of text."),
@@ -18,7 +19,7 @@ const TOOLS: [(&str, &str); 8] = [
     ("echo", "Returns its arguments, as text and as structured content."),
     ("endless", "Starts a line and never ends it."),
     ("env", "Returns the variable `name`, and with `log` also prints it to both outputs."),
-    ("pid", "Returns the server's process id."),
+    ("pid", "Says which process the server is."),
     ("set_tools", "Replaces the extra tools with `tools`, and says so `notices` times."),
     ("sleep", "Reports progress for `ms` milliseconds, quoting the variable `name`."),
 ];
@@ -37,8 +38,8 @@ struct Arguments {
     ms: u64,
 }
 
-pub(crate) fn definitions() -> impl Iterator<Item = Value> {
-    TOOLS.into_iter().map(|(name, description)| {
+pub(crate) fn definitions(reach: bool) -> impl Iterator<Item = Value> {
+    TOOLS.into_iter().chain(reach::TOOLS.into_iter().filter(move |_| reach)).map(|(name, description)| {
         json!({"name": name, "description": description, "inputSchema": {"type": "object"}})
     })
 }
@@ -57,9 +58,12 @@ pub(crate) fn call(server: &Server, id: &Value, params: &Params) -> Fallible<Str
             io::stdout().write_all(&[b'x'; 4096])?;
         },
         "env" => variable(&arguments()?)?,
-        "pid" => process::id().to_string(),
+        "pid" => Instance::own().to_string(),
         "set_tools" => set_tools(server, arguments()?)?,
         "sleep" => sleep(server, id, params, &arguments()?)?,
+        tool if server.options.reach && reach::has(tool) => {
+            return Ok(reach::call(tool, raw)?.to_string());
+        }
         extra => extra.to_owned(),
     };
     Ok(json!({"content": content(&text)}).to_string())
