@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::io;
-use std::net::{Ipv4Addr, TcpListener};
 use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
 
@@ -14,7 +13,7 @@ use crate::environment::locations;
 use crate::keeper::Confine;
 #[cfg(target_os = "linux")]
 use crate::linux;
-use crate::net::{Gate, Posts, Proxies, is_proxy_variable};
+use crate::net::{Front, Gate, Posts, Proxies, is_proxy_variable};
 use crate::plan::Egress;
 use crate::plan::disk::Route;
 use crate::{Denials, LaunchError, Machine, Plan, Policy, Shortfall, Spec, SystemDisk, Uplink};
@@ -26,7 +25,7 @@ pub(crate) struct Confinement {
     plan: Plan,
     proxies: Proxies,
     /// Where the gate listens as a proxy.
-    front: Option<(TcpListener, u16)>,
+    front: Option<Front>,
     sandbox: Option<Box<dyn Confine>>,
     #[cfg(target_os = "linux")]
     inbox: Option<linux::Inbox>,
@@ -59,17 +58,13 @@ impl Confinement {
             let _left_by_the_last_process = std::fs::remove_dir_all(tmp);
             crate::process::create_private(tmp).map_err(during("making a temporary folder"))?;
         }
-        let front = matches!(plan.egress, Egress::Proxy(_)).then(|| {
-            let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
-            listener.set_nonblocking(true)?;
-            listener.local_addr().map(|address| (listener, address.port()))
-        });
+        let front = matches!(plan.egress, Egress::Proxy(_)).then(Front::bind);
         let front = front.transpose().map_err(during("listening as a proxy"))?;
         let proxies = Proxies::from_variables(|name| spec.variable(name));
 
         #[cfg(target_os = "linux")]
         if let Machine::Linux(kernel) = machine {
-            let port = front.as_ref().map(|(_, port)| *port);
+            let port = front.as_ref().map(|front| front.port);
             let (sandbox, inbox) =
                 linux::Sandbox::prepare(&plan, kernel, port).map_err(during("preparing"))?;
             return Ok(Self {
@@ -92,7 +87,7 @@ impl Confinement {
 
     /// The command that starts `program`, whose variables are made to fit the sandbox.
     pub(crate) fn command(&self, program: &Path, env: &mut BTreeMap<&str, OsString>) -> Command {
-        let port = self.front.as_ref().map(|(_, port)| *port);
+        let port = self.front.as_ref().map(|front| front.port);
         // Some tools fail if they are pointed at settings that they cannot read.
         env.retain(|name, value| {
             let can_read = || {
@@ -104,10 +99,8 @@ impl Confinement {
         if !matches!(self.plan.egress, Egress::Open) {
             env.retain(|name, _| !is_proxy_variable(name));
         }
-        if let Some(port) = port {
-            env.extend(
-                PROXY_VARIABLES.map(|name| (name, format!("http://127.0.0.1:{port}").into())),
-            );
+        if let Some(front) = &self.front {
+            env.extend(PROXY_VARIABLES.map(|name| (name, front.url().into())));
             env.insert("NODE_USE_ENV_PROXY", "1".into());
         }
         if let Some(tmp) = &self.plan.tmp {
@@ -145,8 +138,7 @@ impl Confinement {
         let (shortfalls, ignored) = (self.plan.shortfalls().clone(), self.plan.ignored().to_vec());
         let (denials, gate) = match self.plan.egress {
             Egress::Gate(rules) | Egress::Proxy(rules) => {
-                let posts =
-                    Posts { proxy: self.front.map(|(listener, _)| listener.into()), ..posts };
+                let posts = Posts { proxy: self.front, ..posts };
                 Gate::open(rules, posts, uplink, self.proxies)
                     .map_err(during("opening the gate"))?
             }

@@ -2,7 +2,7 @@
 
 use std::io::{self, IoSlice, IoSliceMut};
 use std::mem::MaybeUninit;
-use std::os::fd::{BorrowedFd, OwnedFd};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 
 use rustix::net::{
     AddressFamily, RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, ReturnFlags,
@@ -62,12 +62,7 @@ impl Courier {
         parcel: Parcel,
         descriptors: &[BorrowedFd<'_>],
     ) -> Result<(), Failed<'static>> {
-        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(BATCH))];
-        let mut attached = SendAncillaryBuffer::new(&mut space);
-        attached.push(SendAncillaryMessage::ScmRights(descriptors));
-        let sent =
-            sendmsg(&self.0, &[IoSlice::new(&[parcel as u8])], &mut attached, SendFlags::NOSIGNAL);
-        sent.map(drop).during("handing sockets to the host")
+        send(&self.0, &[parcel as u8], descriptors).during("handing sockets to the host")
     }
 
     pub(super) fn confess(&self, Failed { step, subject, error }: Failed<'_>) -> io::Error {
@@ -77,6 +72,50 @@ impl Courier {
             sendmsg(&self.0, &parts.map(IoSlice::new), &mut nothing, SendFlags::NOSIGNAL);
         error
     }
+}
+
+/// One end of a way to pass one descriptor, or the reason why there is none, between two forks.
+pub(super) struct Handover(OwnedFd);
+
+impl Handover {
+    pub(super) fn pair() -> io::Result<(Self, Self)> {
+        let (one, other) =
+            socketpair(AddressFamily::UNIX, SocketType::SEQPACKET, SocketFlags::CLOEXEC, None)?;
+        Ok((Self(one), Self(other)))
+    }
+
+    pub(super) fn give(self, descriptor: io::Result<OwnedFd>) {
+        let _taker_sees_the_end = match descriptor {
+            Ok(descriptor) => send(&self.0, &[0], &[descriptor.as_fd()]),
+            Err(error) => {
+                send(&self.0, &error.raw_os_error().unwrap_or(libc::EIO).to_ne_bytes(), &[])
+            }
+        };
+    }
+
+    pub(super) fn take(self) -> io::Result<OwnedFd> {
+        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
+        let (mut attached, mut error) =
+            (RecvAncillaryBuffer::new(&mut space), libc::EPIPE.to_ne_bytes());
+        recvmsg(
+            &self.0,
+            &mut [IoSliceMut::new(&mut error)],
+            &mut attached,
+            RecvFlags::CMSG_CLOEXEC,
+        )?;
+        let descriptor = attached.drain().find_map(|part| match part {
+            RecvAncillaryMessage::ScmRights(mut descriptors) => descriptors.next(),
+            _ => None,
+        });
+        descriptor.ok_or_else(|| io::Error::from_raw_os_error(i32::from_ne_bytes(error)))
+    }
+}
+
+fn send(socket: &OwnedFd, bytes: &[u8], descriptors: &[BorrowedFd<'_>]) -> rustix::io::Result<()> {
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(BATCH))];
+    let mut attached = SendAncillaryBuffer::new(&mut space);
+    attached.push(SendAncillaryMessage::ScmRights(descriptors));
+    sendmsg(socket, &[IoSlice::new(bytes)], &mut attached, SendFlags::NOSIGNAL).map(drop)
 }
 
 impl Inbox {
@@ -108,7 +147,7 @@ impl Inbox {
                 () if is(Parcel::Porter) => *porter = descriptors.next(),
                 () => {
                     let step = text.get(1..message.bytes).unwrap_or_default();
-                    *failure = Some(String::from_utf8_lossy(step).trim().to_owned());
+                    failure.get_or_insert_with(|| String::from_utf8_lossy(step).trim().to_owned());
                 }
             }
         }

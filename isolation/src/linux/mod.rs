@@ -1,8 +1,8 @@
 //! Carries out a [`Plan`] on Linux.
 //!
 //! ```text
-//! host ── anchor ──┊── keeper (PID 1) ── program
-//!         unshares ┊   builds the root   drops privileges, then Landlock and seccomp
+//! host ── anchor ────────────┊── keeper (PID 1) ── program
+//!         builds the network ┊   builds the root   drops privileges, then Landlock and seccomp
 //! ```
 //!
 //! Without namespaces there is no anchor, and only the last step. The host prepares all that takes
@@ -13,6 +13,7 @@
 mod courier;
 mod filter;
 mod landlock;
+mod namespaces;
 mod network;
 mod porter;
 mod probe;
@@ -20,28 +21,23 @@ mod root;
 
 use std::ffi::{CStr, CString};
 use std::io;
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use rustix::fs::{Mode, OFlags};
-use rustix::process::{self, DumpableBehavior, Pid, Resource, Rlimit, WaitOptions};
-use rustix::thread::{self, CapabilitySet, CapabilitySets, UnshareFlags};
+use rustix::process::{self, Resource, Rlimit};
+use rustix::thread::{self, CapabilitySet, CapabilitySets};
 
 use self::courier::{Courier, Parcel};
 pub(crate) use self::courier::{Inbox, Received};
 use self::filter::Filters;
 use self::landlock::Landlock;
-use self::network::Namespace;
+use self::namespaces::Namespaces;
 pub(crate) use self::porter::start as start_porter;
 pub(crate) use self::probe::probe;
-use self::root::Root;
 use crate::keeper::Confine;
-use crate::plan::Egress;
-use crate::{Kernel, Plan, sys};
-
-/// The ids that a PID namespace skips once its count has wrapped: Linux's `RESERVED_PIDS`.
-const RESERVED_PIDS: u32 = 300;
+use crate::{Kernel, Plan};
 
 /// A plan, made ready for the child of a fork.
 pub(crate) struct Sandbox {
@@ -59,15 +55,6 @@ struct Restrictions {
     filters: Filters,
 }
 
-struct Namespaces {
-    uid_map: String,
-    gid_map: String,
-    root: Root,
-    network: Option<Namespace>,
-    /// The host's own `/proc`, which knows the program by the id that the host uses.
-    host_processes: Option<OwnedFd>,
-}
-
 impl Sandbox {
     /// Also returns where its sockets, or the reason for its failure, will arrive.
     pub(crate) fn prepare(
@@ -76,21 +63,7 @@ impl Sandbox {
         proxy_port: Option<u16>,
     ) -> io::Result<(Self, Inbox)> {
         let (courier, inbox) = courier::pair()?;
-        // `RLIMIT_NPROC` does not bind root. On an older kernel, this file is the whole machine's.
-        let pid_max = (kernel.root && kernel.own_pid_max)
-            .then(|| plan.limits.processes.saturating_add(RESERVED_PIDS).min(1 << 22));
-        let namespaces = plan.mounts.as_ref().map(|steps| {
-            io::Result::Ok(Namespaces {
-                uid_map: format!("{0} {0} 1", process::geteuid().as_raw()),
-                gid_map: format!("{0} {0} 1", process::getegid().as_raw()),
-                root: Root::prepare(steps, plan.limits, pid_max)?,
-                network: match &plan.egress {
-                    Egress::Gate(rules) => Some(Namespace::prepare(rules)),
-                    _ => None,
-                },
-                host_processes: None,
-            })
-        });
+        let namespaces = plan.mounts.as_ref().map(|steps| Namespaces::prepare(plan, steps, kernel));
         let restrictions = Restrictions {
             working_dir: c_path(&plan.working_dir)?,
             memory_bytes: plan.limits.memory_bytes(),
@@ -130,55 +103,12 @@ impl Confine for Sandbox {
     }
 
     fn id_for_host(&self) -> Option<i32> {
-        let mut digits = [0; 16];
-        let processes = self.namespaces.as_ref()?.host_processes.as_ref()?;
-        let length = rustix::fs::readlinkat_raw(processes, c"self", &mut digits).ok()?;
-        str::from_utf8(digits.get(..length)?).ok()?.parse().ok()
+        self.namespaces.as_ref()?.id_for_host()
     }
 
     fn restrict(&mut self) -> io::Result<()> {
         self.restrictions.enforce(&self.courier).map_err(|failed| self.courier.confess(failed))
     }
-}
-
-impl Namespaces {
-    /// Returns in a new process, which is PID 1 of the new namespaces. This one waits for it.
-    fn enter(&mut self, courier: &Courier) -> Result<(), Failed<'_>> {
-        let mut flags = UnshareFlags::NEWUSER
-            | UnshareFlags::NEWNS
-            | UnshareFlags::NEWPID
-            | UnshareFlags::NEWIPC;
-        flags.set(UnshareFlags::NEWNET | UnshareFlags::NEWUTS, self.network.is_some());
-        // SAFETY: no flag unshares the table of descriptors.
-        unsafe { thread::unshare_unsafe(flags) }.during("making namespaces")?;
-        // Otherwise, the maps of a host that is not dumpable would belong to root.
-        process::set_dumpable_behavior(DumpableBehavior::Dumpable).during("mapping the user")?;
-        write_file(c"/proc/self/setgroups", "deny").during("mapping the user")?;
-        write_file(c"/proc/self/uid_map", &self.uid_map).during("mapping the user")?;
-        write_file(c"/proc/self/gid_map", &self.gid_map).during("mapping the user")?;
-        sys::stand_apart();
-
-        // SAFETY: this is the single-threaded child of a fork, and both sides stay
-        // async-signal-safe.
-        if let Some(keeper) = unsafe { sys::fork() }.during("starting the keeper")? {
-            anchor(keeper);
-        }
-        sys::die_with_parent().during("starting the keeper")?;
-        let processes = rustix::fs::open(c"/proc", OFlags::PATH | OFlags::CLOEXEC, Mode::empty());
-        self.host_processes = Some(processes.during("opening /proc")?);
-        if let Some(network) = &self.network {
-            network.build(courier)?;
-        }
-        self.root.build()
-    }
-}
-
-/// Stands in for the keeper, which the host cannot wait for since it is not the host's child.
-fn anchor(keeper: Pid) -> ! {
-    // SAFETY: this process leaves by `sys::exit`, so no owner uses or drops a descriptor again.
-    unsafe { sys::descriptors::close_from(0) };
-    let ended = process::waitpid(Some(keeper), WaitOptions::empty());
-    sys::exit(ended.ok().flatten().and_then(|(_, status)| status.exit_status()).unwrap_or(1))
 }
 
 /// Only ever lowers a limit.

@@ -24,13 +24,13 @@ const RESETS_ONLY: [SockFilter; 4] = [
     SockFilter::new(0x06, 0, 0, 0),    // ret 0
 ];
 
-pub(super) struct Namespace {
+pub(super) struct Network {
     /// Requests of rtnetlink(7), and whether each is for IPv6, which a kernel may lack.
     requests: Vec<(Vec<u8>, bool)>,
     posts: Vec<SocketAddr>,
 }
 
-impl Namespace {
+impl Network {
     pub(super) fn prepare(rules: &Rules) -> Self {
         let requests = vec![
             (link_up(), false),

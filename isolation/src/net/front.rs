@@ -1,6 +1,7 @@
 //! The gate as an HTTP proxy, for machines that have no network namespaces.
 
 use std::io;
+use std::net::{Ipv4Addr, TcpListener};
 use std::time::Duration;
 
 use tokio::io::AsyncWriteExt;
@@ -20,11 +21,37 @@ const CONNECTED: &[u8] = b"HTTP/1.1 200 Connection established\r\n\r\n";
 const BAD_REQUEST: &str = "400 Not a request for a proxy";
 const FORBIDDEN: &str = "403 Not allowed by the sandbox";
 const BAD_GATEWAY: &str = "502 Not reached from the sandbox";
+const UNAUTHORIZED: &str =
+    "407 Not from the sandbox\r\nProxy-Authenticate: Basic realm=\"sandbox\"";
 
-pub(super) async fn serve(gate: &Gate, client: &mut TcpStream) -> io::Result<()> {
+/// Where a gate listens as a proxy. Any process of this machine can connect, so it takes a login.
+#[derive(Debug)]
+pub(crate) struct Front {
+    pub(super) listener: TcpListener,
+    pub(crate) port: u16,
+    pub(super) login: String,
+}
+
+impl Front {
+    pub(crate) fn bind() -> io::Result<Self> {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+        listener.set_nonblocking(true)?;
+        let login = format!("sandbox:{:016x}{:016x}", getrandom::u64()?, getrandom::u64()?);
+        Ok(Self { port: listener.local_addr()?.port(), listener, login })
+    }
+
+    pub(crate) fn url(&self) -> String {
+        format!("http://{}@127.0.0.1:{}", self.login, self.port)
+    }
+}
+
+pub(super) async fn serve(gate: &Gate, client: &mut TcpStream, login: &str) -> io::Result<()> {
     let mut bytes = Vec::new();
     let greeting = timeout(HEAD_LIMIT, greeting::read(client, &mut bytes, HTTP_PORT)).await??;
     match greeting {
+        Greeting::Http(request) if !request.logs_in_as(login) => {
+            decline(client, UNAUTHORIZED).await
+        }
         Greeting::Http(request) if request.method == "CONNECT" => {
             bytes.drain(..request.bytes);
             tunnel(gate, client, &request.target, bytes).await

@@ -17,7 +17,7 @@ use super::dial::{Dialler, Target};
 use super::names::{self, Names};
 use super::passage::Passage;
 use super::tripwire::Tripwire;
-use super::{Denial, Denials, Host, Proxies, Refusal, Rules, Uplink, front, relay};
+use super::{Denial, Denials, Front, Host, Proxies, Refusal, Rules, Uplink, front, relay};
 
 /// The connections of one program that are open at once. More wait their turn.
 const CONNECTIONS: usize = 256;
@@ -33,7 +33,7 @@ pub(crate) struct Posts {
     pub(crate) dns: Option<OwnedFd>,
     pub(crate) tripwire: Option<OwnedFd>,
     /// On the host's own loopback, where a proxy request says it.
-    pub(crate) proxy: Option<OwnedFd>,
+    pub(crate) proxy: Option<Front>,
 }
 
 #[derive(Debug)]
@@ -65,9 +65,10 @@ impl Gate {
             queue: Queue::default(),
         });
         let mut tasks = JoinSet::new();
-        let listeners = posts.listeners.into_iter().map(|socket| (socket, false));
-        for (socket, as_proxy) in listeners.chain(posts.proxy.map(|socket| (socket, true))) {
-            tasks.spawn(gate.clone().listen(TcpListener::from_std(socket.into())?, as_proxy));
+        let listeners = posts.listeners.into_iter().map(|socket| (socket.into(), None));
+        let proxy = posts.proxy.map(|front| (front.listener, Some(front.login.into())));
+        for (socket, login) in listeners.chain(proxy) {
+            tasks.spawn(gate.clone().listen(TcpListener::from_std(socket)?, login));
         }
         if let Some(socket) = posts.dns {
             tasks.spawn(gate.clone().answer_lookups(UdpSocket::from_std(socket.into())?));
@@ -123,7 +124,8 @@ impl Gate {
         }
     }
 
-    async fn listen(self: Arc<Self>, listener: TcpListener, as_proxy: bool) {
+    /// With a `login`, it listens as a proxy.
+    async fn listen(self: Arc<Self>, listener: TcpListener, login: Option<Arc<str>>) {
         let mut connections = JoinSet::new();
         loop {
             let Ok((mut client, _)) = listener.accept().await else {
@@ -132,9 +134,9 @@ impl Gate {
             };
             let Ok(place) = self.room.clone().acquire_owned().await else { return };
             while connections.try_join_next().is_some() {}
-            let gate = self.clone();
+            let (gate, login) = (self.clone(), login.clone());
             connections.spawn(async move {
-                if gate.serve(&mut client, as_proxy).await.is_err() {
+                if gate.serve(&mut client, login.as_deref()).await.is_err() {
                     relay::abort(&client);
                 }
                 drop(place);
@@ -142,10 +144,10 @@ impl Gate {
         }
     }
 
-    async fn serve(&self, client: &mut TcpStream, as_proxy: bool) -> io::Result<()> {
+    async fn serve(&self, client: &mut TcpStream, login: Option<&str>) -> io::Result<()> {
         relay::tune(client)?;
-        if as_proxy {
-            return front::serve(self, client).await;
+        if let Some(login) = login {
+            return front::serve(self, client, login).await;
         }
         let dialled = client.local_addr()?;
         let host = self.names.lock().host_at(dialled.ip());

@@ -25,6 +25,7 @@ mod tripwire;
 
 pub use denial::{Denial, Denials, Refusal};
 pub use dial::{SystemUplink, Uplink};
+pub(crate) use front::Front;
 pub(crate) use gate::{Gate, Posts};
 pub(crate) use host::{Host, Url};
 pub use host::{HostPattern, PatternError};

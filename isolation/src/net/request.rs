@@ -1,5 +1,6 @@
 //! An HTTP/1 request: the hosts that it names, and how to pass on that one and no other.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWrite};
 
 use super::host::{Host, Url, split_port};
@@ -64,6 +65,16 @@ impl Request {
         }
         head.extend(b"Connection: close\r\n\r\n");
         Some(SingleRequest { head, replaces: self.bytes.try_into().ok()?, body: self.body()? })
+    }
+
+    /// Whether it gives a proxy this `USER:PASSWORD` (RFC 7617).
+    pub(super) fn logs_in_as(&self, login: &str) -> bool {
+        let encoded = self
+            .values("proxy-authorization")
+            .filter_map(|value| value.rsplit(u8::is_ascii_whitespace).next());
+        encoded.take(1).any(|encoded| {
+            BASE64_STANDARD.decode(encoded).is_ok_and(|given| given == login.as_bytes())
+        })
     }
 
     /// RFC 9112, 6.3, without the cases that two readers could take differently.

@@ -69,7 +69,7 @@ async fn the_server_name_in_a_tunnel_is_checked() {
     let code = r"
         for name in 'api.test', 'other.test':
             stream = dial('127.0.0.1', front())
-            stream.sendall(b'CONNECT api.test:443 HTTP/1.1\r\n\r\n')
+            stream.sendall(logged_in(b'CONNECT api.test:443'))
             print(stream.recv(99).split()[1].decode(), finish(stream, hello(name)))";
     let outcome = listing(&["api.test"], &server).python(code).await;
     assert_eq!(outcome.lines, ["200 heard", "200 reset"]);
@@ -91,10 +91,23 @@ async fn what_is_no_proxy_request_or_would_lose_its_tls_is_not_sent() {
     let sandbox = listing(&["api.test"], &server);
     let code = r"
         for line in b'GET https://api.test/', b'GET /', b'CONNECT api.test', b'GET http://$/', b'':
-            print(finish(dial('127.0.0.1', front()), line + b' HTTP/1.1\r\n\r\n').split()[1])";
+            print(finish(dial('127.0.0.1', front()), logged_in(line)).split()[1])";
     let outcome = sandbox.python(code).await;
     assert_eq!(outcome.lines, ["400"; 5]);
     assert!(outcome.denials[0].to_string().contains("must use CONNECT"));
+    assert!(sandbox.outside.dialled().is_empty());
+}
+
+#[tokio::test]
+async fn another_process_cannot_use_it_without_its_login() {
+    let server = Server::web();
+    let sandbox = listing(&["api.test"], &server);
+    let code = r"
+        guess = b'Proxy-Authorization: Basic c2FuZGJveDo=\r\n'
+        for login in b'', guess:
+            request = b'GET http://api.test/ HTTP/1.1\r\n' + login + b'\r\n'
+            print(finish(dial('127.0.0.1', front()), request).split()[1])";
+    assert_eq!(sandbox.python(code).await.lines, ["407"; 2]);
     assert!(sandbox.outside.dialled().is_empty());
 }
 

@@ -55,7 +55,7 @@ async fn a_stopped_program_leaves_no_socket_or_task_without_namespaces() {
     let server = Server::with_banner();
     let code = r"
         stream = dial('127.0.0.1', front())
-        stream.sendall(b'CONNECT db.test:5432 HTTP/1.1\r\n\r\n')
+        stream.sendall(logged_in(b'CONNECT db.test:5432'))
         next(line for line in iter(lambda: stream.recv(99), b'') if line.endswith(b'ready'))
         print('0100007F:%04X' % front())
         sys.stdin.read()";

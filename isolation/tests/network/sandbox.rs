@@ -56,6 +56,10 @@ def hello(name):
         return out.read()
 def front():
     return int(os.environ['http_proxy'].split(':')[-1])
+def logged_in(line):
+    import base64
+    login = base64.b64encode(os.environ['http_proxy'][7:].split('@')[0].encode())
+    return line + b' HTTP/1.1\r\nProxy-Authorization: Basic ' + login + b'\r\n\r\n'
 def abort(stream):
     stream.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack('ii', 1, 0))
     stream.close()

@@ -198,7 +198,7 @@ async fn the_proxy_is_honoured_without_namespaces_too() {
     let proxy = http_proxy();
     let sandbox = public(&proxy).with("http_proxy", PROXY).without_namespaces();
     let code = r"
-        ask('127.0.0.1', front(), b'GET http://api.test/a HTTP/1.1\r\n\r\n')";
+        ask('127.0.0.1', front(), logged_in(b'GET http://api.test/a'))";
     assert_eq!(sandbox.python(code).await.lines.last().unwrap(), "page");
     let expected = format!("GET http://api.test:80/a HTTP/1.1\r\n{LOGIN}Connection: close\r\n\r\n");
     assert_eq!(proxy.heard(2).await[1], expected);
