@@ -65,8 +65,8 @@ pub struct Command {
     /// Where relative paths start.
     pub working_dir: Option<PathBuf>,
     /// What it may reach. Without one, it can reach whatever its user can.
-    #[serde(deserialize_with = "Option::deserialize")]
     // A missing field must not read as none.
+    #[serde(deserialize_with = "Option::deserialize")]
     pub sandbox: Option<Sandbox>,
 }
 

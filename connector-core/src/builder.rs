@@ -1,7 +1,7 @@
 //! Puts a hub together from its parts.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 use std::{env, fmt};
@@ -108,7 +108,7 @@ impl HubBuilder {
         self
     }
 
-    /// Keeps an absolute `path` from every connector that is granted a folder above it, as the
+    /// Keeps `path` from every connector that is granted a folder above it, as the
     /// state folder and the [environment's](Environment::protected) credentials are kept.
     pub fn protect(mut self, path: impl Into<PathBuf>) -> Self {
         self.protected.insert(path.into());
@@ -182,8 +182,10 @@ impl HubBuilder {
         };
         let homes = Homes::open(folder.join("homes")).await?;
         let acceptance = Acceptance::open(folder.join("shortfalls.json"), self.accepted).await;
-        let mut protected = &self.protected | environment.protected();
-        protected.insert(folder.clone());
+        let mut protected = environment.protected().clone();
+        for path in self.protected.iter().chain([&folder]) {
+            protected.insert(path::absolute(path).map_err(Error::folder(path))?);
+        }
         let parts = Parts {
             folder,
             protected,

@@ -95,6 +95,7 @@ impl Hub {
             return Ok(());
         };
         self.parts().acceptance.accept(&shortfalls).await?;
+        join_all(self.tenants().iter().map(Tenant::forget_failures)).await;
         self.record_changes([Change::ShortfallsAccepted { shortfalls }])
     }
 
@@ -111,9 +112,12 @@ impl Hub {
     /// Stops every connector of every tenant for good, waits until nothing is left running, and stores
     /// the exact count of each ceiling.
     pub async fn shutdown(&self) {
-        let tenants: Vec<_> = self.tenants.lock().values().cloned().collect();
-        join_all(tenants.iter().map(Tenant::shut_down)).await;
+        join_all(self.tenants().iter().map(Tenant::shut_down)).await;
         self.parts().homes.close().await;
+    }
+
+    fn tenants(&self) -> Vec<Tenant> {
+        self.tenants.lock().values().cloned().collect()
     }
 
     pub(crate) async fn load(parts: Parts, rows: Vec<Row>) -> Result<Self, Error> {

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use aho_corasick::{AhoCorasick, BuildError, MatchKind};
+use aho_corasick::{AhoCorasick, AhoCorasickBuilder, BuildError, MatchKind};
 use ferrule_catalog::{Secrets, credential};
+use ferrule_isolation::HostPattern;
 use ferrule_vault::ExposeSecret;
 use ferrule_wire::Json;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
@@ -14,6 +15,9 @@ const SHORTEST_CREDENTIAL: usize = 4;
 const SHORTEST_SETTING: usize = 8;
 /// The lines of a credential that has several are credentials too, unless they are this short.
 const SHORTEST_LINE: usize = 32;
+/// How the name of a variable that holds a host ends.
+const HOST_LABELS: [&str; 7] =
+    ["HOST", "HOSTNAME", "SERVER", "ADDR", "ADDRESS", "DOMAIN", "ENDPOINT"];
 /// What a URL encoder leaves as it is (RFC 3986, section 2.3).
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
@@ -35,18 +39,38 @@ impl Mask {
     pub(crate) fn new<'a>(
         values: impl IntoIterator<Item = &'a String>,
     ) -> Result<Self, BuildError> {
-        AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(values).map(Self)
+        Self::builder().build(values).map(Self)
     }
 
     /// Hides every stored value, as is right for a log.
     pub(crate) fn for_logs(secrets: &Secrets) -> Result<Self, BuildError> {
+        Self::new(&Self::stored(secrets))
+    }
+
+    /// Hides the same in a host's name, whose case a URL's parser may have changed. A variable such as
+    /// `PGHOST` is left out, or the operator could not be told which host to allow.
+    pub(crate) fn for_hosts(secrets: &Secrets) -> Result<Self, BuildError> {
+        let mut secrets = secrets.clone();
+        secrets.retain(|name, value| {
+            let name = name.to_ascii_uppercase();
+            let is_labelled = HOST_LABELS.iter().any(|label| name.ends_with(label));
+            !is_labelled || value.expose_secret().parse::<HostPattern>().is_err()
+        });
+        Self::builder().ascii_case_insensitive(true).build(Self::stored(&secrets)).map(Self)
+    }
+
+    fn builder() -> AhoCorasickBuilder {
+        AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).clone()
+    }
+
+    fn stored(secrets: &Secrets) -> BTreeSet<String> {
         let values = secrets
             .values()
             .map(ExposeSecret::expose_secret)
             .flat_map(|value| value.lines().chain([value]));
         let settings = values.filter(|value| value.len() >= SHORTEST_SETTING);
         let credentials = credentials(secrets).filter(|value| value.len() >= SHORTEST_CREDENTIAL);
-        Self::new(&settings.chain(credentials).flat_map(Self::spellings).collect::<BTreeSet<_>>())
+        settings.chain(credentials).flat_map(Self::spellings).collect()
     }
 
     /// `value` as a server may repeat it: plain, in a URL or out of one, and in JSON within JSON.

@@ -9,6 +9,6 @@ mod service;
 mod wait;
 
 pub use self::instance::Instance;
-pub use self::programs::{fixture, is_running, tool, tools_dir};
+pub use self::programs::{fixture, is_running, tool, tools_dir, write_script};
 pub use self::service::local_service;
 pub use self::wait::{PATIENCE, eventually, promptly, wait_until};

@@ -60,3 +60,15 @@ fn state(pid: u32) -> Option<char> {
     };
     text.trim_start().chars().next()
 }
+
+/// Makes `path`, and its folders, a program that runs `body` in `sh`.
+///
+/// # Panics
+///
+/// If it cannot be written.
+pub fn write_script(path: &Path, body: &str) {
+    // Not from this process, whose forks could hold the file open for writing while it is run.
+    let write = r#"mkdir -p "${0%/*}" && printf '#!/bin/sh\n%s\n' "$1" >"$0" && chmod +x "$0""#;
+    let status = Command::new("/bin/sh").args(["-c", write]).arg(path).arg(body).status();
+    assert!(status.expect("sh is installed").success(), "cannot write {}", path.display());
+}

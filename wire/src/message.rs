@@ -170,7 +170,12 @@ impl RpcError {
     #[must_use]
     pub fn with_note(self, note: &str) -> Self {
         let mut members = self.object();
-        members.set("message", Json::string(&format!("{}\n{note}", self.message())));
+        // Joined as they are written, since not every JSON string can be decoded.
+        let old = members.get("message").map(Json::to_string).unwrap_or_default();
+        let new = Json::string(&format!("\n{note}")).to_string();
+        let halves = old.strip_suffix('"').zip(new.strip_prefix('"'));
+        let joined = halves.and_then(|(old, new)| serde_json::from_str(&[old, new].concat()).ok());
+        members.set("message", joined.unwrap_or_else(|| Json::string(note)));
         Self(members.to_json())
     }
 

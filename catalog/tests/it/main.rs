@@ -4,3 +4,4 @@
 mod credentials;
 mod drafts;
 mod names;
+mod sandboxes;

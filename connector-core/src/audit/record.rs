@@ -128,10 +128,12 @@ pub enum Change {
     ConnectorAdded {
         connector: ConnectorName,
         launch: Pin,
+        sandbox: Option<Sandbox>,
     },
     ConnectorReplaced {
         connector: ConnectorName,
         launch: Pin,
+        sandbox: Option<Sandbox>,
     },
     ConnectorEnabled {
         connector: ConnectorName,

@@ -2,6 +2,7 @@
 
 use std::pin::pin;
 use std::sync::Arc;
+use std::time::Instant;
 
 use ferrule_catalog::ConnectorName;
 use ferrule_grants::{
@@ -15,6 +16,7 @@ use super::trail::Trail;
 use super::{CallError, Cause, Run, Verdict, builtin};
 use crate::inventory::{self, Tool};
 use crate::leak::{Carried, LeakGuard};
+use crate::sandbox::{self, Disclosure};
 use crate::state::{Entry, Snapshot};
 use crate::supervisor::Session;
 use crate::{Failure, Question, QuestionKind, limits};
@@ -228,6 +230,7 @@ impl Broker<'_> {
         call: ToolCall,
     ) -> Result<ToolResult, CallError> {
         self.trail.sent = true;
+        let since = Instant::now();
         let mut answer = pin!(session.dispatch(permit, call));
         let answer = if let Ok(prompt) = timeout(limits::UNRECORDED_CALL, &mut answer).await {
             prompt
@@ -235,19 +238,10 @@ impl Broker<'_> {
             self.trail.under_way();
             answer.await
         };
-        let since = self.trail.started;
-        match answer {
-            Ok(result) if result.is_error() => {
-                let advice = session.advice(&result.texts().concat(), since);
-                Ok(advice.iter().fold(result, |result, advice| result.with_note(advice)))
-            }
+        let disclosure = Disclosure::to(route.caller.audience(), route.entry.definition.sharing);
+        match session.advise(answer, since, disclosure) {
             Ok(result) => Ok(result),
-            Err(ClientError::Rpc(error)) => {
-                let advice = session.advice(&error.json().to_string(), since);
-                Err(CallError::Server(
-                    advice.iter().fold(error, |error, advice| error.with_note(advice)),
-                ))
-            }
+            Err(ClientError::Rpc(error)) => Err(CallError::Server(error)),
             Err(error) => {
                 self.trail.sent = error.outcome_unknown();
                 Err(failed(
@@ -290,9 +284,10 @@ impl Broker<'_> {
 }
 
 fn failed(entry: &Entry, caller: Caller<'_>, mut failure: Failure, sent: bool) -> CallError {
-    // A process's standard error is for the operator's eyes.
+    // A process's standard error, and what it tried to reach by itself, are for the operator's eyes.
     if *caller.audience() != Audience::PERSONAL {
         failure.last_words.clear();
+        failure.advice = failure.advice.map(|_| sandbox::how_to_widen(entry.name()));
     }
     let connector = entry.name().clone();
     if sent {

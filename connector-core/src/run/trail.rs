@@ -12,7 +12,7 @@ use crate::audit::{Call, Change, Ending, Event};
 /// Dropped before its end, it records that the caller stopped waiting.
 pub(super) struct Trail<'a> {
     run: &'a Run,
-    pub(super) started: Instant,
+    started: Instant,
     pub(super) record: Call,
     pub(super) sent: bool,
     stage: Stage,

@@ -1,7 +1,12 @@
 //! What a failure says about the sandbox.
 
-use ferrule_catalog::ConnectorName;
-use ferrule_isolation::HostPattern;
+use std::collections::BTreeSet;
+
+use ferrule_catalog::{ConnectorName, Sharing};
+use ferrule_grants::Audience;
+use ferrule_isolation::{HostPattern, Shortfall};
+
+use crate::Denied;
 
 /// How programs word the errors that a sandbox causes, in lower case.
 #[rustfmt::skip]
@@ -17,7 +22,38 @@ const SYMPTOMS: &[&str] = &[
 /// The bytes of a message that are searched for them.
 const SEARCHED_BYTES: usize = 16 << 10;
 
-pub(crate) const ACCEPT: &str = "`ferrule isolation` explains this, and `ferrule isolation --accept` accepts it for this machine.";
+/// How much a caller is told of what was denied during its call.
+#[derive(Clone, Copy)]
+pub(crate) enum Disclosure {
+    /// The reasons too, which describe the operator's network.
+    All,
+    /// The hosts that could be allowed.
+    Hosts,
+    /// Nothing, since the process also serves other audiences, whose calls may have been the cause.
+    Nothing,
+}
+
+impl Disclosure {
+    pub(crate) fn to(audience: &Audience, sharing: Sharing) -> Self {
+        match sharing {
+            _ if *audience == Audience::PERSONAL => Self::All,
+            Sharing::Audience | Sharing::Run => Self::Hosts,
+            Sharing::All => Self::Nothing,
+        }
+    }
+
+    pub(crate) fn of(self, connector: &ConnectorName, denied: &Denied) -> Option<String> {
+        let Denied { target, reason, fix, .. } = denied;
+        let reason = match self {
+            Self::All => format!(": {reason}"),
+            Self::Hosts if fix.is_some() => String::new(),
+            Self::Hosts | Self::Nothing => return None,
+        };
+        let fix = fix.as_ref().map(|fix| format!(" The operator can allow it with `{fix}`."));
+        let fix = fix.unwrap_or_default();
+        Some(format!("`{connector}` is sandboxed, and did not reach {target}{reason}.{fix}"))
+    }
+}
 
 /// Whether an error could be the sandbox's doing. The kernel does not tell of files that it denies.
 pub(crate) fn looks_denied(message: &str) -> bool {
@@ -31,6 +67,14 @@ pub(crate) fn how_to_widen(connector: &ConnectorName) -> String {
         "`{connector}` is sandboxed: it reaches only the files and hosts that `ferrule get {connector}` \
          shows. If it needs more, the operator can run `ferrule allow {connector}` with `--read PATH`, \
          `--write PATH` or `--host HOST:PORT`."
+    )
+}
+
+pub(crate) fn how_to_accept(shortfalls: &BTreeSet<Shortfall>) -> String {
+    let lines: Vec<_> = shortfalls.iter().map(|shortfall| format!("  {shortfall}")).collect();
+    format!(
+        "If it starts here:\n{}\n`ferrule isolation --accept` accepts that for this machine.",
+        lines.join("\n")
     )
 }
 

@@ -16,7 +16,9 @@ use ferrule_isolation::{
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::acceptance::Acceptance;
-pub(crate) use self::advice::{ACCEPT, how_to_allow, how_to_widen, looks_denied};
+pub(crate) use self::advice::{
+    Disclosure, how_to_accept, how_to_allow, how_to_widen, looks_denied,
+};
 pub use self::info::{Isolation, MachineInfo, SandboxInfo};
 pub use self::request::SandboxError;
 pub(crate) use self::request::{Request, container_engine};
@@ -99,6 +101,20 @@ impl Footprint {
             }
             _ => Reach::ALL,
         }
+    }
+
+    /// Adds `more` to `sandbox`. What the command names stays writable under a folder that is now
+    /// to be read, as a stated path would.
+    pub(crate) fn widen(&self, sandbox: &mut Sandbox, more: Sandbox) {
+        let is_under = |paths: &BTreeSet<PathBuf>, path: &Path| {
+            paths.iter().any(|above| path.starts_with(above))
+        };
+        for path in self.needs.data.iter().filter(|path| is_under(&more.read, path)) {
+            if !is_under(&sandbox.read, path) {
+                sandbox.write.insert(path.clone());
+            }
+        }
+        sandbox.extend(more);
     }
 
     fn hosts(&self, sandbox: &Sandbox) -> BTreeSet<HostPattern> {

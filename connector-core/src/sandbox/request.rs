@@ -23,6 +23,9 @@ pub enum SandboxError {
         /// What the system said.
         cause: io::Error,
     },
+    /// A path is relative, and there is no working folder for it to start in.
+    #[error("cannot grant `{}`: give its full path", .0.display())]
+    Relative(PathBuf),
     /// A path is in the hub's state folder.
     #[error("{} is part of Ferrule's own state, which no connector may reach", .0.display())]
     State(PathBuf),
@@ -56,7 +59,7 @@ impl Request {
     ) -> Result<Self, Error> {
         let (mut links, mut outlets) = (BTreeSet::new(), BTreeSet::new());
         let mut resolve = |given: &PathBuf| {
-            let path = anchored(given, folder);
+            let path = anchored(given, folder)?;
             let real = path
                 .canonicalize()
                 .map_err(|cause| SandboxError::Path { path: path.clone(), cause })?;
@@ -92,7 +95,7 @@ impl Footprint {
     ) -> Result<(), SandboxError> {
         for given in less.read.iter().chain(&less.write) {
             // It may be gone by now, or lead elsewhere.
-            let given = anchored(given, folder);
+            let given = anchored(given, folder)?;
             let spellings = [given.clone(), given.canonicalize().unwrap_or_default()];
             let sets = [
                 &mut sandbox.read,
@@ -123,8 +126,12 @@ pub(crate) fn container_engine(command: &Command) -> Option<&'static str> {
     ferrule_isolation::container_engine(&command.program, &args)
 }
 
-fn anchored(path: &Path, folder: Option<&Path>) -> PathBuf {
-    folder.unwrap_or(Path::new("/")).join(path)
+fn anchored(path: &Path, folder: Option<&Path>) -> Result<PathBuf, SandboxError> {
+    match folder {
+        _ if path.is_absolute() => Ok(path.to_owned()),
+        Some(folder) if !path.as_os_str().is_empty() => Ok(folder.join(path)),
+        _ => Err(SandboxError::Relative(path.to_owned())),
+    }
 }
 
 fn patterns(sandbox: &Sandbox) -> Result<Vec<HostPattern>, SandboxError> {

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use ferrule_catalog::{ConnectorName, Definition};
+use aho_corasick::BuildError;
+use ferrule_catalog::{ConnectorName, Definition, Secrets};
 use ferrule_isolation::{Denial, Denials, Refusal};
 use jiff::Timestamp;
 use parking_lot::Mutex;
@@ -11,8 +12,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::audit::Change;
 use crate::mask::Mask;
+use crate::sandbox::{self, Disclosure};
 use crate::tenant::WeakTenant;
-use crate::{limits, sandbox};
+use crate::{Tenant, limits};
 
 /// The denials that one failure tells of.
 const TOLD: usize = 3;
@@ -35,30 +37,53 @@ pub(super) struct DenialLog {
     tenant: WeakTenant,
     connector: ConnectorName,
     is_sandboxed: bool,
+    mask: Mask,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
     /// Only while the process runs, since it holds the sandbox's network open.
-    source: Mutex<Denials>,
+    source: Denials,
     /// Each with the last time that it happened, in order of that.
-    seen: Mutex<Vec<(Denied, Instant)>>,
-    audited: Mutex<usize>,
+    seen: Vec<(Denied, Instant)>,
+    audited: usize,
 }
 
 impl DenialLog {
-    pub(super) fn new(tenant: WeakTenant, definition: &Definition) -> Self {
-        let (source, seen, audited) = Default::default();
-        let (connector, is_sandboxed) =
-            (definition.name.clone(), sandbox::of(definition).is_some());
-        Self { tenant, connector, is_sandboxed, source, seen, audited }
+    pub(super) fn new(
+        tenant: WeakTenant,
+        definition: &Definition,
+        secrets: &Secrets,
+    ) -> Result<Self, BuildError> {
+        Ok(Self {
+            tenant,
+            connector: definition.name.clone(),
+            is_sandboxed: sandbox::of(definition).is_some(),
+            mask: Mask::for_hosts(secrets)?,
+            state: Mutex::default(),
+        })
     }
 
     pub(super) fn follow(&self, source: Denials) {
-        *self.source.lock() = source;
+        self.state.lock().source = source;
     }
 
-    /// Takes in what has happened so far.
-    pub(super) fn catch_up(&self, mask: &Mask) {
-        let news = self.source.lock().take();
-        for denial in news {
-            self.note(&denial, mask);
+    /// Takes in what has happened so far. The lock is held throughout, so that whoever comes second
+    /// also finds what the first has taken.
+    pub(super) fn catch_up(&self) {
+        let Some(tenant) = self.tenant.upgrade() else { return };
+        let mut state = self.state.lock();
+        for denial in state.source.take() {
+            let denied = self.describe(&denial, &tenant);
+            let is_refusal = !matches!(denial.refusal, Refusal::Unreachable(_));
+            if state.keep(denied.clone()) && is_refusal && state.audited < limits::AUDITED_DENIALS {
+                state.audited += 1;
+                let Denied { target: host, reason, fix, .. } = denied;
+                let connector = self.connector.clone();
+                let _log_notes_its_own =
+                    tenant.record_changes([Change::HostDenied { connector, host, reason, fix }]);
+            }
         }
     }
 
@@ -66,70 +91,63 @@ impl DenialLog {
         let Some(tenant) = self.tenant.upgrade() else { return };
         let reason = "it is gone, has become a link, or is a socket that this machine cannot allow";
         for path in paths {
-            let target = path.display().to_string();
-            self.keep(Denied { time: tenant.now(), target, reason: reason.to_owned(), fix: None });
+            let (time, target) = (tenant.now(), path.display().to_string());
+            self.state.lock().keep(Denied { time, target, reason: reason.to_owned(), fix: None });
         }
     }
 
     pub(super) fn all(&self) -> Vec<Denied> {
-        self.seen.lock().iter().map(|(denied, _)| denied.clone()).collect()
+        self.catch_up();
+        self.state.lock().seen.iter().map(|(denied, _)| denied.clone()).collect()
     }
 
     /// What to add to a failure that began at `since`, and whose own words were `suspicious` or not.
-    pub(super) fn advice(&self, since: Instant, suspicious: bool) -> Option<String> {
-        let seen = self.seen.lock();
-        let recent = seen.iter().rev().take_while(|(_, last)| *last >= since).take(TOLD);
-        let recent: Vec<_> = recent.map(|(denied, _)| denied).collect();
-        let mut lines: Vec<_> = recent
-            .iter()
-            .map(|Denied { target, reason, fix, .. }| {
-                let fix = fix.iter().map(|fix| format!(" The operator can allow it with `{fix}`."));
-                let connector = &self.connector;
-                format!(
-                    "`{connector}` is sandboxed, and did not reach {target}: {reason}.{}",
-                    fix.collect::<String>()
-                )
-            })
-            .collect();
-        if self.is_sandboxed && suspicious && recent.iter().all(|denied| denied.fix.is_none()) {
+    pub(super) fn advice(
+        &self,
+        since: Instant,
+        suspicious: bool,
+        disclosure: Disclosure,
+    ) -> Option<String> {
+        self.catch_up();
+        let state = self.state.lock();
+        let recent = state.seen.iter().rev().take_while(|(_, last)| *last >= since).take(TOLD);
+        let (mut lines, mut untold, mut has_fix) = (Vec::new(), false, false);
+        for (denied, _) in recent {
+            let line = disclosure.of(&self.connector, denied);
+            untold |= line.is_none();
+            has_fix |= line.is_some() && denied.fix.is_some();
+            lines.extend(line);
+        }
+        if self.is_sandboxed && (suspicious || untold) && !has_fix {
             lines.push(sandbox::how_to_widen(&self.connector));
         }
         (!lines.is_empty()).then(|| lines.join("\n"))
     }
 
-    fn note(&self, denial: &Denial, mask: &Mask) {
-        let Some(tenant) = self.tenant.upgrade() else { return };
-        let masked = |text: &str| tenant.leak_guard().mask_text(&mask.apply(text));
-        let denied = Denied {
+    fn describe(&self, denial: &Denial, tenant: &Tenant) -> Denied {
+        let masked = |text: &str| tenant.leak_guard().mask_text(&self.mask.apply(text));
+        let target = masked(&denial.target());
+        // A command with a mask in it would allow nothing.
+        let fix = denial.fix().filter(|_| target == denial.target());
+        Denied {
             time: tenant.now(),
-            target: masked(&denial.target()),
+            target,
             reason: masked(&denial.refusal.to_string()),
-            fix: denial.fix().map(|host| masked(&sandbox::how_to_allow(&self.connector, &host))),
-        };
-        let Denied { target: host, reason, fix, .. } = denied.clone();
-        if !self.keep(denied) || matches!(denial.refusal, Refusal::Unreachable(_)) {
-            return;
-        }
-        let mut audited = self.audited.lock();
-        if *audited < limits::AUDITED_DENIALS {
-            *audited += 1;
-            let connector = self.connector.clone();
-            let _log_notes_its_own =
-                tenant.record_changes([Change::HostDenied { connector, host, reason, fix }]);
+            fix: fix.map(|host| sandbox::how_to_allow(&self.connector, &host)),
         }
     }
+}
 
+impl State {
     /// Returns whether it is new.
-    fn keep(&self, denied: Denied) -> bool {
-        let mut seen = self.seen.lock();
-        let same = seen
-            .iter()
-            .position(|(old, _)| (&old.target, &old.reason) == (&denied.target, &denied.reason));
-        let old = same.map(|place| seen.remove(place).0);
-        if seen.len() == limits::DENIALS {
-            seen.remove(0);
+    fn keep(&mut self, denied: Denied) -> bool {
+        let is_same = |old: &Denied| old.target == denied.target && old.reason == denied.reason;
+        let same = self.seen.iter().position(|(old, _)| is_same(old));
+        let old = same.map(|place| self.seen.remove(place).0);
+        if self.seen.len() == limits::DENIALS {
+            self.seen.remove(0);
         }
-        seen.push((old.unwrap_or(denied), Instant::now()));
+        self.seen.push((old.unwrap_or(denied), Instant::now()));
         same.is_none()
     }
 }

@@ -46,11 +46,13 @@ impl<E: Error + 'static> From<E> for Failure {
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.cause)?;
-        if f.alternate() && !self.last_words.is_empty() {
+        if !f.alternate() {
+            return Ok(());
+        }
+        if !self.last_words.is_empty() {
             f.write_str("\nIts last words:")?;
             self.last_words.lines().try_for_each(|line| write!(f, "\n  {line}"))?;
         }
-        let advice = self.advice.iter().filter(|_| f.alternate()).flat_map(|advice| advice.lines());
-        advice.collect::<Vec<_>>().iter().try_for_each(|line| write!(f, "\n{line}"))
+        self.advice.iter().try_for_each(|advice| write!(f, "\n{advice}"))
     }
 }

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use ferrule_catalog::{Definition, Launch, Secrets};
+use ferrule_catalog::{ConnectorName, Definition, Launch, Secrets};
 use ferrule_isolation::{InstallError, Installed, Installer, LaunchError, Package, Process, Spec};
 use ferrule_wire::{Lines, Transport};
+use tokio::sync::OwnedMutexGuard;
 use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -21,7 +22,8 @@ const LAST_BREATH: Duration = Duration::from_millis(250);
 /// What there is to stop. A hosted connector has nothing.
 #[derive(Default)]
 pub(super) struct Launched {
-    installer: Option<Installer>,
+    /// With its turn, which passes to another seat only once nothing of it is left running.
+    installing: Option<(Installer, OwnedMutexGuard<()>)>,
     child: Option<Child>,
 }
 
@@ -61,7 +63,8 @@ impl Launched {
             let installed = self.install(tenant, &plan, &package, &spec).await?;
             package.start_from(&installed, &place.package(), &mut spec).await?;
         }
-        let child = tenant.parts().launcher.launch(&spec).await.map_err(refused)?;
+        let child = tenant.parts().launcher.launch(&spec).await;
+        let child = child.map_err(|error| refused(&definition.name, error))?;
         recorder.denials.note_ignored(&child.ignored);
         self.child = Some(Child {
             process: child.process,
@@ -69,6 +72,10 @@ impl Launched {
             _watching: AbortOnDropHandle::new(tokio::spawn(recorder.watch(child.denials))),
         });
         Ok(Box::new(Lines::new(child.stdout, child.stdin).max_message(tenant.max_message())))
+    }
+
+    pub(super) fn has_process(&self) -> bool {
+        self.child.is_some()
     }
 
     pub(super) fn pid(&self) -> Option<u32> {
@@ -86,7 +93,7 @@ impl Launched {
 
     /// Ends the whole tree, and reads the last of its standard error.
     pub(super) async fn stop(self) {
-        if let Some(mut installer) = self.installer {
+        if let Some((mut installer, _turn)) = self.installing {
             installer.stop().await;
         }
         if let Some(Child { mut process, draining, .. }) = self.child {
@@ -104,7 +111,7 @@ impl Launched {
         spec: &Spec,
     ) -> Result<Installed, Failure> {
         let (name, recorder) = (&plan.definition.name, plan.recorder.clone());
-        let _turn = plan.shared.installing.lock().await;
+        let turn = plan.shared.installing.clone().lock_owned().await;
         let Footprint { package: current, outdated, .. } =
             &*tenant.snapshot().connector(name.as_str())?.footprint.clone();
         if let Some(current) =
@@ -121,21 +128,28 @@ impl Launched {
         ));
         let runner =
             Installer::new(tenant.parts().launcher.clone(), move |output| recorder.log(output));
-        let installed = self.installer.insert(runner).install(package, spec, &folder).await;
+        let (runner, _) = self.installing.insert((runner, turn));
+        let installed = runner.install(package, spec, &folder).await;
         let installed = installed.map_err(|error| match error {
-            InstallError::Launch(error) => refused(error),
+            InstallError::Launch(error) => refused(name, error),
             error => Failure::from(error)
                 .advising("Packages are installed in a sandbox of their own, with no secrets."),
         })?;
         let is_wanted = tenant.installed(name, &plan.definition.launch, installed.clone()).await?;
+        self.installing = None;
         is_wanted.then_some(installed).ok_or_else(Failure::stopped)
     }
 }
 
 /// Says what to do about a launch that the sandbox stood in the way of.
-fn refused(error: LaunchError) -> Failure {
+fn refused(connector: &ConnectorName, error: LaunchError) -> Failure {
     match error {
-        LaunchError::Shortfalls(_) => Failure::from(error).advising(sandbox::ACCEPT),
+        // Not in the cause, which every agent may read.
+        LaunchError::Shortfalls(shortfalls) => {
+            Failure::new("this machine cannot enforce all of its sandbox")
+                .advising(sandbox::how_to_accept(&shortfalls))
+        }
+        LaunchError::Hidden(_) => Failure::from(error).advising(sandbox::how_to_widen(connector)),
         LaunchError::Plan(_) | LaunchError::Sandbox { .. } => Failure::from(error)
             .advising("`ferrule isolation` shows what this machine can enforce."),
         error => error.into(),

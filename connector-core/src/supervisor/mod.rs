@@ -87,7 +87,7 @@ pub(crate) struct Supervisor {
 struct Shared {
     hosted: Mutex<Option<Arc<dyn Connector>>>,
     outputs: Mutex<VecDeque<Arc<Recorder>>>,
-    installing: tokio::sync::Mutex<()>,
+    installing: Arc<tokio::sync::Mutex<()>>,
 }
 
 /// The handle to one seat's [`Worker`], which has ended once `phase` is closed.
@@ -106,7 +106,8 @@ pub(crate) struct Health {
 impl Supervisor {
     /// The seat's connection, if it is up.
     pub(crate) fn session(&self, seat: &Seat) -> Option<Arc<Session>> {
-        self.slots.lock().get(seat)?.phase.borrow().session().cloned()
+        let slots = self.slots.lock();
+        slots.get(seat).filter(|slot| !slot.stop.is_cancelled())?.phase.borrow().session().cloned()
     }
 
     /// Waits until the seat's connection is up, starting it if nobody has.
@@ -139,6 +140,11 @@ impl Supervisor {
     /// Stops every process, or ends its start, and waits until nothing is left of it.
     pub(crate) async fn stop(&self) {
         self.stop_where(|_| true).await;
+    }
+
+    /// As [`Supervisor::stop`], without waiting.
+    pub(crate) fn dismiss(&self) {
+        self.slots.lock().values().for_each(|slot| slot.stop.cancel());
     }
 
     /// As [`Supervisor::stop`], and nothing starts again.

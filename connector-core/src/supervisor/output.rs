@@ -13,8 +13,9 @@ use tokio::sync::SetOnce;
 
 use super::denials::DenialLog;
 use super::{Denied, Failure, Seat};
+use crate::limits;
 use crate::mask::Mask;
-use crate::{limits, sandbox};
+use crate::sandbox::{Disclosure, looks_denied};
 
 /// The end of what one process wrote, with its connector's secrets masked.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -81,15 +82,9 @@ impl Recorder {
         async move {
             loop {
                 denials.changed().await;
-                recorder.denials.catch_up(&recorder.mask);
+                recorder.denials.catch_up();
             }
         }
-    }
-
-    /// What the sandbox may have to do with a failure that began at `since`.
-    pub(super) fn advice(&self, since: Instant, suspicious: bool) -> Option<String> {
-        self.denials.catch_up(&self.mask);
-        self.denials.advice(since, suspicious)
     }
 
     pub(super) fn noise(&self, line: &[u8]) {
@@ -100,7 +95,7 @@ impl Recorder {
 
     /// Notes how the process ended, once all that it wrote has been read.
     pub(super) fn end(&self, cause: &str) {
-        self.denials.catch_up(&self.mask);
+        self.denials.catch_up();
         self.denials.follow(Denials::default());
         let _first_cause_stays = self.ended.set(cause.to_owned());
     }
@@ -109,13 +104,16 @@ impl Recorder {
         self.ended.wait().await
     }
 
-    pub(super) fn failure(&self, cause: &str, since: Instant) -> Failure {
+    /// With what was denied `since` then. The sandbox is mentioned anyway if the process `died_starting`:
+    /// a server that cannot find its own files says so in any words, or in none.
+    pub(super) fn failure(&self, cause: &str, since: Instant, died_starting: bool) -> Failure {
         // A program that is no MCP server often prints its usage to standard output.
         let text = Some(self.stderr.lock().text(&self.mask)).filter(|text| !text.trim().is_empty());
         let text = text.unwrap_or_else(|| self.stdout.lock().text(&self.mask));
         let start = text.ceil_char_boundary(text.len().saturating_sub(limits::LAST_WORDS_BYTES));
         let last_words = text.split_at(start).1.trim().to_owned();
-        let advice = self.advice(since, sandbox::looks_denied(&last_words));
+        let suspicious = died_starting || looks_denied(&last_words);
+        let advice = self.denials.advice(since, suspicious, Disclosure::All);
         Failure { cause: format!("{:.1000}", self.mask.apply(cause)), last_words, advice }
     }
 

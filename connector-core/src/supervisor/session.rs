@@ -10,7 +10,7 @@ use tokio::sync::Notify;
 
 use super::Failure;
 use super::output::Recorder;
-use crate::sandbox::looks_denied;
+use crate::sandbox::{Disclosure, looks_denied};
 
 /// How long a failed call waits to learn how its process ended.
 const POST_MORTEM: Duration = Duration::from_millis(500);
@@ -58,13 +58,32 @@ impl Session {
         if let ClientError::Lost(Closed::ByServer) | ClientError::Closed(Closed::ByServer) = error
             && let Ok(cause) = tokio::time::timeout(POST_MORTEM, self.recorder.ended()).await
         {
-            return self.recorder.failure(cause, since);
+            return self.recorder.failure(cause, since, false);
         }
-        self.recorder.failure(&error.to_string(), since)
+        self.recorder.failure(&error.to_string(), since, false)
     }
 
-    /// What to add to the server's own `message`, about a call that began at `since` and failed.
-    pub(crate) fn advice(&self, message: &str, since: Instant) -> Option<String> {
-        self.recorder.advice(since, looks_denied(message))
+    /// If the server says that a call sent at `since` failed, adds the sandbox's possible part in that.
+    pub(crate) fn advise(
+        &self,
+        answer: Result<ToolResult, ClientError>,
+        since: Instant,
+        disclosure: Disclosure,
+    ) -> Result<ToolResult, ClientError> {
+        let advice =
+            |message: &str| self.recorder.denials.advice(since, looks_denied(message), disclosure);
+        match answer {
+            Ok(result) if result.is_error() => Ok(match advice(&result.texts().join("\n")) {
+                Some(advice) => result.with_note(&advice),
+                None => result,
+            }),
+            Err(ClientError::Rpc(error)) => {
+                Err(ClientError::Rpc(match advice(&error.json().to_string()) {
+                    Some(advice) => error.with_note(&advice),
+                    None => error,
+                }))
+            }
+            other => other,
+        }
     }
 }

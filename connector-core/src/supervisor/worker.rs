@@ -196,11 +196,11 @@ impl Worker {
             }
             Problem::Other(failure) => failure,
         };
+        let died_starting = launched.has_process() && !was_running;
         launched.stop().await;
         recorder.end(&cause);
-        let mut failure = recorder.failure(&cause, since);
-        // A server that cannot find its own files says so in any words, or in none.
-        failure.advice = advice.or(failure.advice).or_else(|| recorder.advice(since, !was_running));
+        let mut failure = recorder.failure(&cause, since, died_starting);
+        failure.advice = advice.or(failure.advice);
         if was_running {
             End::Crashed { failure, stable: born.elapsed() >= limits::STABLE_AFTER }
         } else if hung_up && !greeted {
@@ -280,7 +280,7 @@ impl Worker {
 
     fn recorder(&self, setup: &Setup) -> Result<Arc<Recorder>, Failure> {
         let (now, mask) = (self.tenant()?.now(), Mask::for_logs(&setup.secrets)?);
-        let denials = DenialLog::new(self.tenant.clone(), &setup.definition);
+        let denials = DenialLog::new(self.tenant.clone(), &setup.definition, &setup.secrets)?;
         let recorder = Arc::new(Recorder::new(now, &self.seat, mask, denials));
         let mut outputs = self.shared.outputs.lock();
         if outputs.len() == limits::OUTPUTS {

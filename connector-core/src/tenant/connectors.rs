@@ -85,6 +85,13 @@ impl Tenant {
         Ok(self.snapshot().connector(name)?.supervisor.outputs())
     }
 
+    /// Lets each connector that is down start on its next use.
+    pub(crate) async fn forget_failures(&self) {
+        let snapshot = self.snapshot();
+        join_all(snapshot.connectors.values().map(|entry| entry.supervisor.forget_failures()))
+            .await;
+    }
+
     pub(crate) async fn shut_down(&self) {
         let snapshot = self.snapshot();
         let stopping = snapshot.connectors.values().map(|entry| async {

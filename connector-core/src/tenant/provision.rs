@@ -3,15 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use ferrule_catalog::{Command, ConnectorName, Definition, Draft, Launch, Secrets};
-use ferrule_grants::{Approval, Grant, Pattern, Subject};
+use ferrule_catalog::{Command, ConnectorName, Definition, Draft, Launch, Sandbox, Secrets};
+use ferrule_grants::{Approval, Grant, Pattern, Pin, Subject};
 use ferrule_vault::ExposeSecret;
 
 use super::connectors::info;
 use super::{Tenant, drift};
 use crate::audit::Change;
 use crate::state::{ConnectorRecord, Entry, Key, Record};
-use crate::{Connector, ConnectorInfo, Error, Status};
+use crate::{Connector, ConnectorInfo, Error, Status, sandbox};
 
 impl Tenant {
     /// Stores a connector, starts it and lists its tools. It gives agents nothing.
@@ -49,8 +49,8 @@ impl Tenant {
             };
             edit.put(Record::Connector(record))
                 .put(Record::Grant(name.clone(), owner.approval(Approval::Auto).into()));
-            let launch = edit.entry(name.as_str())?.launch;
-            edit.audit(Change::ConnectorAdded { connector: name.clone(), launch });
+            let (launch, sandbox) = on_record(&*edit.entry(name.as_str())?);
+            edit.audit(Change::ConnectorAdded { connector: name.clone(), launch, sandbox });
             Ok(name)
         })
         .await
@@ -164,8 +164,10 @@ impl Tenant {
                 footprint,
                 ..before.record()
             }));
-            let launch = edit.entry(name.as_str())?.launch;
-            edit.audit(Change::ConnectorReplaced { connector: name.clone(), launch });
+            let (launch, sandbox) = on_record(&*edit.entry(name.as_str())?);
+            edit.audit(Change::ConnectorReplaced { connector: name.clone(), launch, sandbox });
+            let supervisor = before.supervisor.clone();
+            edit.once_stored(move || supervisor.dismiss());
             drift::follow(edit, &before)
         });
         let stored = stored.await;
@@ -176,6 +178,11 @@ impl Tenant {
         }
         stored
     }
+}
+
+/// What the audit log keeps of how a connector runs.
+fn on_record(entry: &Entry) -> (Pin, Option<Sandbox>) {
+    (entry.launch, sandbox::of(&entry.definition).map(|(_, sandbox)| sandbox.clone()))
 }
 
 /// Looks the program up now, since whoever starts it later may have another `PATH`.

@@ -18,7 +18,8 @@ impl Tenant {
     pub async fn allow(&self, connector: &str, more: Sandbox) -> Result<(), Error> {
         let request = Request::check(more, self.parts().working_dir.as_deref(), self.parts())?;
         self.change_sandbox(connector, |sandbox, footprint| {
-            sandbox.extend(request.settle(footprint));
+            let more = request.settle(footprint);
+            footprint.widen(sandbox, more);
             Ok(())
         })
         .await
@@ -108,6 +109,8 @@ impl Tenant {
             change(sandbox, Arc::make_mut(&mut record.footprint))?;
             let change = Change::SandboxChanged { connector, sandbox: sandbox.clone() };
             edit.put(Record::Connector(record)).audit(change);
+            // No call that is decided under the new sandbox may reach a process of the old one.
+            edit.once_stored(move || entry.supervisor.dismiss());
             Ok(())
         });
         let changed = changed.await;

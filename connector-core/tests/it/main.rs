@@ -21,6 +21,7 @@ mod peers;
 mod proposals;
 mod removal;
 mod restrictions;
+mod sandbox;
 mod secrets;
 mod sharing;
 mod starting;

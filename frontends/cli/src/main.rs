@@ -16,6 +16,6 @@ use clap::Parser;
 use crate::args::Cli;
 
 fn main() -> ExitCode {
-    let cli = Cli::parse_from(commands::add::options_first(env::args_os().collect()));
-    commands::run(cli).map_or_else(error::Error::report, |()| ExitCode::SUCCESS)
+    let cli = commands::add::options_first(env::args_os().collect()).map(Cli::parse_from);
+    cli.and_then(commands::run).map_or_else(error::Error::report, |()| ExitCode::SUCCESS)
 }

@@ -101,7 +101,10 @@ fn fix(error: &Error) -> Option<String> {
             "check the path, or create it first".to_owned()
         }
         Error::Sandbox(SandboxError::NotAllowed(_)) => {
-            "`ferrule get NAME` shows what is".to_owned()
+            "`ferrule get NAME` shows its paths and hosts".to_owned()
+        }
+        Error::Sandbox(SandboxError::Container(_)) => {
+            "if the option is the command's own, put `--` before the command".to_owned()
         }
         Error::Sandbox(SandboxError::NotSandboxed(name)) => {
             format!("`ferrule get {name}` shows what confines it")

@@ -6,6 +6,7 @@ mod eras;
 mod framing;
 mod json;
 mod listing;
+mod notes;
 mod payloads;
 mod rmcp_peers;
 mod serving;

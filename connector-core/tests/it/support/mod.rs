@@ -57,9 +57,8 @@ impl Folder {
         parts: impl Fn(HubBuilder) -> HubBuilder,
     ) -> Result<Hub, Error> {
         let builder = || {
-            let launcher = ProcessLauncher::default().with_grace(Duration::from_millis(50));
             let path = env::vars_os().filter(|(name, _)| name == "PATH" || name == "HOME");
-            let builder = Hub::builder(self.path("state")).launcher(Arc::new(launcher));
+            let builder = Hub::builder(self.path("state")).launcher(Arc::new(launcher()));
             parts(builder.environment(Environment::inherit(path), None))
         };
         let open = async {
@@ -182,6 +181,10 @@ impl Deref for World {
     fn deref(&self) -> &Hub {
         &self.hub
     }
+}
+
+pub(crate) fn launcher() -> ProcessLauncher {
+    ProcessLauncher::default().with_grace(Duration::from_millis(50))
 }
 
 pub(crate) fn fixture(name: &str, flags: &[&str]) -> Draft {

@@ -54,7 +54,7 @@ pub(crate) struct Add {
     call_timeout: Option<u32>,
     #[command(flatten)]
     sandbox: sandbox::Options,
-    /// Run it with no sandbox, so that it can reach all that you can
+    /// Run it with no sandbox, so that it can reach all that you can. It must come before the command
     #[arg(long, conflicts_with = "sandbox")]
     no_sandbox: bool,
 }
@@ -186,10 +186,10 @@ impl Add {
 
 /// Rewrites `add NAME COMMAND ARG --option` as `add --option -- NAME COMMAND ARG`, which clap can
 /// parse. Any other command line is returned as it is.
-pub(crate) fn options_first(words: Vec<OsString>) -> Vec<OsString> {
+pub(crate) fn options_first(words: Vec<OsString>) -> Result<Vec<OsString>> {
     let is_flag = |word: &OsString| word.as_encoded_bytes().starts_with(b"-");
     let subcommand = words.iter().enumerate().skip(1).find(|(_, word)| !is_flag(word));
-    let Some((at, _)) = subcommand.filter(|(_, word)| *word == "add") else { return words };
+    let Some((at, _)) = subcommand.filter(|(_, word)| *word == "add") else { return Ok(words) };
     let mut grammar = Cli::command();
     grammar.build();
     let options: Vec<_> =
@@ -212,6 +212,12 @@ pub(crate) fn options_first(words: Vec<OsString>) -> Vec<OsString> {
                 .peek()
                 .is_some_and(|next| Transport::from_str(&next.to_string_lossy(), false).is_ok()),
             "--yes" => false,
+            // Browsers' servers have it too, and a wrong guess would run one unconfined.
+            "--no-sandbox" => {
+                return Err(Error::Usage(Fault::new("`--no-sandbox` may be Ferrule's or the server's").fix(
+                    "put it before the command if it is Ferrule's, or put `--` before the command",
+                )));
+            }
             _ => option.is_some(),
         };
         let takes_value =
@@ -222,5 +228,5 @@ pub(crate) fn options_first(words: Vec<OsString>) -> Vec<OsString> {
             theirs.push(word);
         }
     }
-    ours.into_iter().chain(["--".into()]).chain(theirs).chain(words).collect()
+    Ok(ours.into_iter().chain(["--".into()]).chain(theirs).chain(words).collect())
 }

@@ -95,7 +95,14 @@ impl Options {
 /// The daemon has another working folder, and no shell expands the `~` in `--read=~/notes`.
 fn absolute(path: &PathBuf) -> Result<PathBuf> {
     let in_home = path.strip_prefix("~").ok().and_then(|rest| Some(env::home_dir()?.join(rest)));
-    path::absolute(in_home.as_ref().unwrap_or(path)).map_err(Error::doing("resolve a path"))
+    let path =
+        path::absolute(in_home.as_ref().unwrap_or(path)).map_err(Error::doing("resolve a path"))?;
+    match path.to_str() {
+        Some(_) => Ok(path),
+        None => {
+            Err(Error::usage(format!("cannot grant {}: its name is not UTF-8", path.display())))
+        }
+    }
 }
 
 impl Allow {
@@ -186,7 +193,7 @@ fn enforcement(
     let mut rows = vec![row("Enforced", format!("{all}{machine}"))];
     rows.extend(shortfalls.iter().map(|shortfall| row("Shortfall", shortfall.to_string())));
     if !shortfalls.is_empty() {
-        let no = "no, so it does not start. To accept: ferrule isolation --accept";
+        let no = "no, so nothing starts with these. To accept: ferrule isolation --accept";
         rows.push(row("Accepted", if *accepted { "yes" } else { no }));
     }
     rows

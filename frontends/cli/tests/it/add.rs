@@ -147,26 +147,6 @@ fn dropped_tools_are_reported_and_a_servers_text_stays_text() {
 }
 
 #[test]
-fn a_container_is_said_to_be_confined_by_its_engine() {
-    let home = Home::new();
-    // Stands in for the client: `run` becomes the server, and nothing else has anything to do.
-    let docker = home.scratch.path().join("docker");
-    fs::write(
-        docker.with_extension("sh"),
-        format!("#!/bin/sh\n[ \"$1\" = run ] && exec {}\nexit 0\n", fixture()),
-    )
-    .unwrap();
-    let installed = std::process::Command::new("install")
-        .arg(docker.with_extension("sh"))
-        .arg(&docker)
-        .status();
-    assert!(installed.unwrap().success());
-    assert!(
-        home.ok("add box ./docker run -i -t image").contains("Docker confines it, not Ferrule")
-    );
-}
-
-#[test]
 fn completions_name_the_commands() {
     let script = Home::new().ok("completions bash");
     assert!(script.contains("rotate-key") && script.contains("--grant-all"));

@@ -48,6 +48,20 @@ impl Home {
         fs::write(self.scratch.path().join("tools"), tools.to_string()).unwrap();
     }
 
+    /// Makes a file and its folders, and returns its path.
+    pub(crate) fn file(&self, name: &str) -> String {
+        let path = self.scratch.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, "content").unwrap();
+        path.display().to_string()
+    }
+
+    /// Whether one of the tools of `fx --reach` works on `target`.
+    pub(crate) fn can(&self, tool: &str, target: &str) -> bool {
+        let ran = self.pipe("", &format!("--json call fx {tool} '{}'", json!({"target": target})));
+        !serde_json::from_str::<Value>(&ran.stdout).unwrap()["isError"].as_bool().unwrap()
+    }
+
     /// How many calls of `tool` have reached `fx`.
     pub(crate) fn reached(&self, tool: &str) -> usize {
         let journal = fs::read_to_string(self.scratch.path().join("journal")).unwrap();
@@ -160,6 +174,16 @@ impl Drop for Home {
     fn drop(&mut self) {
         self.pipe("", "daemon stop");
     }
+}
+
+/// Checks that a table has a row with this label, whose value has this start.
+#[track_caller]
+pub(crate) fn assert_row(table: &str, label: &str, start: &str) {
+    let mut values = table.lines().filter_map(|line| line.strip_prefix(label));
+    assert!(
+        values.any(|value| value.trim_start().starts_with(start)),
+        "no {label} {start} in:\n{table}"
+    );
 }
 
 pub(crate) fn finish(child: Child) -> Ran {

@@ -28,6 +28,9 @@ fn with_a_passphrase_only_reading_narrowing_and_agents_own_calls_are_open() {
         "agent rotate bot",
         "approvals --forget 1",
         "runs --reset 1",
+        "allow fx --network open",
+        "allow fx --remove --write journal",
+        "isolation --accept",
         "enable fx",
         "remove fx",
         "secrets rotate-key",
@@ -40,6 +43,7 @@ fn with_a_passphrase_only_reading_narrowing_and_agents_own_calls_are_open() {
     assert!(home.pipe("value\n", "secrets set fx A").stderr.contains("Ferrule is locked"));
     let open = [
         "list",
+        "isolation",
         "audit",
         "call fx pid --audience personal",
         &format!("deny {id}"),
@@ -55,6 +59,7 @@ fn with_a_passphrase_only_reading_narrowing_and_agents_own_calls_are_open() {
     assert_eq!(home.audit().last().unwrap()["event"], "passphrase-refused");
     fs::write(&file, "\u{feff}correct horse\r\n").unwrap();
     home.ok("enable fx --passphrase-file passphrase");
+    home.ok("allow fx --network none --passphrase-file passphrase");
     home.fails(1, "call fx pid", "Ferrule is locked");
     home.ok("unlock --passphrase-file passphrase");
     home.ok("call fx pid");

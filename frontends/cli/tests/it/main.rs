@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod add;
+mod allow;
 mod approvals;
 mod audit;
 mod calls;
@@ -12,6 +13,7 @@ mod guards;
 mod home;
 mod limits;
 mod lock;
+mod sandbox;
 mod secrets;
 mod serve;
 mod stock_clients;

@@ -105,11 +105,15 @@ operations! { |hub, progress|
     };
     /// Removes a connector.
     Remove { connector: String } -> (), Operator => hub.remove(&connector).await?;
-    /// Widens a connector's sandbox, and tries again if it could not start.
+    /// Widens a connector's sandbox, and tries again if it has not been able to start.
     Allow { connector: String, sandbox: Sandbox } -> ConnectorInfo, Operator => {
-        let was_down = hub.connector(&connector)?.status == Status::Unreachable;
+        let was_down = matches!(hub.connector(&connector)?.status, Status::Unreachable | Status::Starting);
         hub.allow(&connector, sandbox).await?;
-        if was_down { hub.connect(&connector).await? } else { hub.connector(&connector)? }
+        if was_down {
+            let still = |fault: Fault| Fault { message: format!("the sandbox was changed, but {fault}"), ..fault };
+            hub.connect(&connector).await.map_err(|error| still(error.into()))?;
+        }
+        hub.connector(&connector)?
     };
     /// Takes paths and hosts back. Taking one back can leave a wider one above it to decide.
     Disallow { connector: String, sandbox: Sandbox } -> ConnectorInfo, Operator => {
