@@ -17,12 +17,12 @@ const NAMES: &[&str] = &[
     "PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_TRUSTED_HOST", "PIP_CERT", "PIP_PROXY",
     "UV_INDEX", "UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_INDEX_STRATEGY",
     "UV_INSECURE_HOST", "UV_NATIVE_TLS", "UV_SYSTEM_CERTS", "UV_PYTHON_INSTALL_MIRROR",
+    "UV_PYTHON", "UV_PYTHON_DOWNLOADS", "UV_EXCLUDE_NEWER", "UV_HTTP_TIMEOUT",
     // Container engines
     "DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CERT_PATH", "DOCKER_TLS", "DOCKER_TLS_VERIFY",
     "DOCKER_API_VERSION", "DOCKER_DEFAULT_PLATFORM", "CONTAINER_HOST", "CONTAINER_CONNECTION",
-    // Runtimes and their chosen versions; the managers' roots are in `locations`
-    "ASDF_DIR", "ASDF_NODEJS_VERSION", "ASDF_PYTHON_VERSION", "ASDF_UV_VERSION",
-    "NODENV_VERSION", "PYENV_VERSION", "RBENV_VERSION", "RUSTUP_TOOLCHAIN",
+    // Runtimes and their chosen versions; the managers' roots and asdf's versions are in `locations`
+    "ASDF_DIR", "NODENV_VERSION", "PYENV_VERSION", "RBENV_VERSION", "RUSTUP_TOOLCHAIN",
     "DOTNET_ROOT", "GOROOT", "JAVA_HOME",
 ];
 
@@ -37,6 +37,7 @@ const CASELESS_NAMES: &[&str] = &[
 pub(crate) fn allows(name: &str) -> bool {
     NAMES.contains(&name)
         || CASELESS_NAMES.iter().any(|allowed| allowed.eq_ignore_ascii_case(name))
+        || locations::ASDF_VERSIONS.iter().any(|&(_, allowed)| allowed == name)
         || locations::names().any(|allowed| allowed == name)
 }
 

@@ -1,6 +1,7 @@
 //! What tools keep in the real home, and the variables that lead them back to it.
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use Base::{Config, Data, Home, State};
@@ -36,6 +37,13 @@ pub(crate) const ROOTS: &[&str] = &[
     "RBENV_ROOT", "RUSTUP_HOME", "UV_PYTHON_INSTALL_DIR", "VOLTA_HOME",
 ];
 
+/// asdf's name for a runtime, and the variable that chooses its version.
+pub(super) const ASDF_VERSIONS: &[(&str, &str)] = &[
+    ("nodejs", "ASDF_NODEJS_VERSION"),
+    ("python", "ASDF_PYTHON_VERSION"),
+    ("uv", "ASDF_UV_VERSION"),
+];
+
 /// The variables that name what a manager's own program reads, wherever that is installed.
 pub(crate) fn roots_of(program: &Path) -> &'static [&'static str] {
     match program.file_name().and_then(|name| name.to_str()) {
@@ -47,17 +55,34 @@ pub(crate) fn roots_of(program: &Path) -> &'static [&'static str] {
     }
 }
 
+/// The program that the shims in a root start, where that is installed apart from them.
+pub(crate) fn manager_of(root: &str) -> Option<&'static str> {
+    (root == "ASDF_DATA_DIR").then_some("asdf")
+}
+
 pub(crate) fn names() -> impl Iterator<Item = &'static str> {
     LOCATIONS.iter().map(|&(name, ..)| name)
 }
 
-/// The locations that exist for the user whose whole environment is `vars`.
+/// The locations that exist, and the versions that are chosen, for the user whose whole environment is `vars`.
 pub(super) fn find(vars: &BTreeMap<String, String>) -> Vec<(&'static str, String)> {
     let existing = |&(name, base, relative): &(&'static str, Base, &str)| {
         let path = base.folder(vars)?.join(relative);
         Some((name, path.to_str().filter(|_| path.exists())?.to_owned()))
     };
-    LOCATIONS.iter().filter_map(existing).collect()
+    LOCATIONS.iter().filter_map(existing).chain(asdf_versions(vars)).collect()
+}
+
+/// asdf looks for these in the home folder, and has no variable that says where else to look.
+fn asdf_versions(vars: &BTreeMap<String, String>) -> Vec<(&'static str, String)> {
+    let file = Home.folder(vars).map(|home| home.join(".tool-versions"));
+    let text = file.and_then(|file| fs::read_to_string(file).ok()).unwrap_or_default();
+    let chosen = |line: &str| {
+        let (tool, versions) = line.split('#').next()?.split_once(char::is_whitespace)?;
+        let &(_, name) = ASDF_VERSIONS.iter().find(|(known, _)| *known == tool)?;
+        Some((name, versions.trim().to_owned()))
+    };
+    text.lines().filter_map(chosen).collect()
 }
 
 /// The home folder, or one of those that the XDG Base Directory specification puts in it.

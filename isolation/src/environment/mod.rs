@@ -28,7 +28,8 @@ impl Environment {
     /// `HOME` is not on it, since a child gets its own. Tools would then miss what they keep in
     /// the real one, so where such a file or folder exists and its variable is unset, the variable
     /// is filled in: `PYENV_ROOT` for `~/.pyenv`, `NPM_CONFIG_USERCONFIG` for `~/.npmrc`, and so
-    /// on. Package caches are not shared, as some programs keep data beside their own code.
+    /// on. So are the versions in `~/.tool-versions`, such as `ASDF_NODEJS_VERSION`. Package
+    /// caches are not shared, as some programs keep data beside their own code.
     ///
     /// Inheriting from the result's own [`iter`](Self::iter) gives the same variables again.
     pub fn inherit(vars: impl IntoIterator<Item = (OsString, OsString)>) -> Self {

@@ -1,6 +1,10 @@
 //! What a typed command needs from its sandbox, as far as its words and its files say.
 
+mod command;
+mod paths;
+mod runner;
 mod runtime;
+mod urls;
 mod words;
 
 use std::collections::BTreeSet;
@@ -9,7 +13,7 @@ use std::path::{Path, PathBuf};
 use secrecy::ExposeSecret;
 use serde::{Deserialize, Serialize};
 
-use crate::environment::{allowlist, protected};
+use crate::environment::protected;
 use crate::plan::disk::Route;
 use crate::plan::system;
 use crate::{Access, HostPattern, Package, Policy, Spec, SystemDisk};
@@ -45,18 +49,22 @@ impl Needs {
             spec,
             user_home: user_home.map(real),
             protected: protected.iter().map(|path| real(path)).collect(),
+            folder: real(&spec.working_dir),
+            depth: 0,
+            programs: BTreeSet::new(),
             needs: Self::default(),
         };
         let args: Vec<&str> = spec.args.iter().map(ExposeSecret::expose_secret).collect();
-        let package = Package::parse(spec).filter(|one| !one.is_the_projects(&spec.working_dir));
+        let package = Package::parse(spec)
+            .filter(|package| !package.sought().is_some_and(|name| reader.project_has(name)));
         reader.needs.package = package.is_some();
-        reader.program(&spec.program, 0);
+        reader.program(&spec.program);
         reader.runtimes(package.as_ref());
         match &package {
-            Some(package) => reader.arguments(args.split_at(package.first_argument).1, 0),
-            None => reader.command(&spec.program, &args, 0),
+            Some(package) => reader.arguments(args.split_at(package.first_argument).1),
+            None => reader.command(&spec.program, &args),
         }
-        for (name, value) in spec.env.iter().filter(|(name, _)| !allowlist::allows(name)) {
+        for (name, value) in &spec.env {
             reader.variable(name, value.expose_secret());
         }
         reader.finish()
@@ -80,20 +88,26 @@ struct Reader<'a> {
     spec: &'a Spec,
     user_home: Option<PathBuf>,
     protected: Vec<PathBuf>,
+    /// The real folder that relative paths start in, which a command may change on its way.
+    folder: PathBuf,
+    /// How many commands are being read, one inside another.
+    depth: usize,
+    /// Those that have been followed. A project and its environment lead to each other.
+    programs: BTreeSet<PathBuf>,
     needs: Needs,
 }
 
 impl Reader<'_> {
     /// Where a path of the command's leads. If it is then used, the way there must be shown.
     fn route(&self, path: &Path) -> Route {
-        Route::of(&self.spec.working_dir.join(path), &SystemDisk)
+        Route::of(&self.folder.join(path), &SystemDisk)
     }
 
     fn show(&mut self, path: &Path) {
         if path.is_relative() {
-            self.needs.shown.insert(self.spec.working_dir.clone());
+            self.needs.shown.insert(self.folder.clone());
         }
-        self.needs.shown.insert(self.spec.working_dir.join(path));
+        self.needs.shown.insert(self.folder.join(path));
     }
 
     /// Grants code, which may live inside a protected folder, as an editor's extensions do.
@@ -107,8 +121,8 @@ impl Reader<'_> {
 
     /// Whether a real path is a folder that holds much that is unrelated.
     fn is_shared(&self, path: &Path) -> bool {
-        const IN_HOME: [&str; 7] =
-            ["Desktop", "Documents", "Downloads", "Library", ".local", ".config", ".cache"];
+        const IN_HOME: [&str; 4] = ["Desktop", "Documents", "Downloads", "Library"];
+        const ANYWHERE: [&str; 4] = [".local", ".local/share", ".config", ".cache"];
         const ELSEWHERE: [&str; 6] =
             ["/tmp", "/var/tmp", "/private/tmp", "/var", "/home", "/Users"];
         let is_home = |home: &PathBuf| {
@@ -116,8 +130,14 @@ impl Reader<'_> {
         };
         path.parent().is_none()
             || self.user_home.as_ref().is_some_and(is_home)
+            || ANYWHERE.iter().any(|name| path.ends_with(name))
             || ELSEWHERE.iter().any(|shared| path == Path::new(shared))
             || protected::looks_like_a_home(path, &SystemDisk)
+    }
+
+    /// `folder` and those above it, up to the first that is shared.
+    fn own_folders<'p>(&self, folder: &'p Path) -> impl Iterator<Item = &'p Path> {
+        folder.ancestors().take_while(|above| !self.is_shared(above))
     }
 
     fn is_protected(&self, real: &Path) -> bool {

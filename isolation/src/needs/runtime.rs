@@ -3,15 +3,15 @@
 use std::env::split_paths;
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::{Reader, is_system};
 use crate::Package;
 use crate::environment::locations;
 use crate::resolve::locate;
 
-/// How many interpreters deep a program is followed.
-const MAX_DEPTH: usize = 4;
+/// How many programs are followed for one command.
+const MAX_PROGRAMS: usize = 64;
 /// Linux reads no more of a `#!` line.
 const HEAD_BYTES: u64 = 256;
 
@@ -32,9 +32,14 @@ const CERTIFICATE_VARIABLES: &[&str] = &[
 
 impl Reader<'_> {
     /// A file that is run, and whatever runs it.
-    pub(super) fn program(&mut self, name: &Path, depth: usize) {
-        let found = locate(name, self.spec.variable("PATH"), &self.spec.working_dir);
-        let Some(path) = found.ok().filter(|_| depth < MAX_DEPTH) else { return };
+    pub(super) fn program(&mut self, name: &Path) {
+        let Some(path) = self.locate(name) else { return };
+        if name.is_relative() && name.components().count() > 1 {
+            self.show(name);
+        }
+        if self.programs.len() == MAX_PROGRAMS || !self.programs.insert(path.clone()) {
+            return;
+        }
         let route = self.route(&path);
         self.read(&path);
         // A virtual environment is known by the path of its link, and its Python by the target.
@@ -47,9 +52,13 @@ impl Reader<'_> {
         if let Some(interpreter) = interpreter(&route.real) {
             self.script(&route.real);
             for name in interpreter {
-                self.program(Path::new(&name), depth + 1);
+                self.program(Path::new(&name));
             }
         }
+    }
+
+    pub(super) fn locate(&self, name: &Path) -> Option<PathBuf> {
+        locate(name, self.spec.variable("PATH"), &self.folder).ok()
     }
 
     /// A file that an interpreter is given, with its project.
@@ -73,18 +82,18 @@ impl Reader<'_> {
 
     /// Grants up to the nearest manifest, and says whether there is one.
     pub(super) fn project(&mut self, folder: &Path) -> bool {
-        let own = folder.ancestors().take_while(|up| !self.is_shared(up));
-        let own: Vec<_> = own.collect();
-        let has_manifest = |up: &&Path| MANIFESTS.iter().any(|name| up.join(name).is_file());
-        let Some(project) = own.iter().copied().find(has_manifest) else { return false };
-        self.read(project);
-        for above in own {
+        let Some(project) = self.project_of(folder) else { return false };
+        self.read(&project);
+        for above in self.own_folders(folder).collect::<Vec<_>>() {
             self.read(&above.join("node_modules"));
         }
-        if let Some(python) = Some(project.join(".venv/bin/python")).filter(|path| path.exists()) {
-            self.program(&python, MAX_DEPTH - 1);
-        }
+        self.program(&project.join(".venv/bin/python"));
         true
+    }
+
+    pub(super) fn project_of(&self, folder: &Path) -> Option<PathBuf> {
+        let has_manifest = |up: &&Path| MANIFESTS.iter().any(|name| up.join(name).is_file());
+        self.own_folders(folder).find(has_manifest).map(Path::to_owned)
     }
 
     /// What the program may start by name, and whom it may trust.
@@ -97,6 +106,9 @@ impl Reader<'_> {
                 if root.is_some_and(|root| real.starts_with(root)) {
                     self.read_variable(name);
                     self.show(&folder);
+                    if let Some(manager) = locations::manager_of(name) {
+                        self.program(Path::new(manager));
+                    }
                 }
             }
         }
@@ -104,7 +116,7 @@ impl Reader<'_> {
             self.read_variable(name);
         }
         for program in package.into_iter().flat_map(Package::programs) {
-            self.program(&program, 0);
+            self.program(&program);
         }
     }
 

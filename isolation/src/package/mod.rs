@@ -4,7 +4,9 @@
 //! it cannot alter.
 
 mod copy;
+mod credentials;
 mod installer;
+mod job;
 mod npm;
 mod options;
 mod uv;
@@ -87,7 +89,8 @@ impl Package {
         spec.program = words.next().unwrap_or_default();
         spec.args.splice(..self.first_argument, words.map(|path| text(&path)));
         let beside = self.installer.parent().map(Path::to_owned);
-        spec.prepend_to_path([code.join(&installed.commands)].into_iter().chain(beside));
+        // Not the copy's commands: one that the program had added there could shadow its runtime.
+        spec.prepend_to_path([original.join(&installed.commands)].into_iter().chain(beside));
         spec.env.retain(|(name, _)| !allowlist::is_for_registries(name));
         if let Some(policy) = &mut spec.sandbox {
             policy.paths.insert(installed.folder.clone(), Access::Read);
@@ -96,18 +99,10 @@ impl Package {
         Ok(())
     }
 
-    /// Whether `npx` would find it in the project of `working_dir`, and so download nothing.
-    pub(crate) fn is_the_projects(&self, working_dir: &Path) -> bool {
-        let (Tool::Npm, None, Some(name)) = (self.tool, &self.command, self.wanted.first()) else {
-            return false;
-        };
-        let name = Path::new(name.expose_secret());
-        let has_it = |folder: &Path| {
-            let modules = folder.join("node_modules");
-            modules.join(".bin").join(name).is_file()
-                || modules.join(name).join("package.json").is_file()
-        };
-        name.is_relative() && working_dir.ancestors().any(has_it)
+    /// The name that `npx` looks for in a project before it downloads anything.
+    pub(crate) fn sought(&self) -> Option<&str> {
+        let is_plain = self.tool == Tool::Npm && self.command.is_none();
+        self.wanted.first().filter(|_| is_plain).map(ExposeSecret::expose_secret)
     }
 
     /// What installing and running it start, besides the command's own program.

@@ -6,10 +6,12 @@ use std::path::{Path, PathBuf};
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 
-use super::installer::{Found, Job, read_text};
+use super::installer::Found;
+use super::job::{Job, read_text};
 use super::options::{self, Grammar, Parsed};
 use super::{CODE, InstallError, Package, Tool, text};
 use crate::Spec;
+use crate::resolve::locate;
 
 const SETTINGS: &str = "NPM_CONFIG_USERCONFIG";
 const COMMANDS: &str = "node_modules/.bin";
@@ -52,20 +54,15 @@ pub(super) fn parse(spec: &Spec, args: &[&str]) -> Option<Package> {
         wanted: wanted.iter().map(|one| options::anchored(one, &spec.working_dir).into()).collect(),
         options: options.into_iter().map(spelt).collect(),
         command,
-        first_argument: rest + usize::from(args.get(rest) == Some(&"--")),
+        first_argument: rest,
     })
 }
 
 /// Downloads with the user's registry credentials, and runs the packages' scripts without them.
 pub(super) async fn install(package: &Package, npm: &mut Job<'_>) -> Result<Found, InstallError> {
     let code = npm.folder.join(CODE);
-    let step = |words: &[&str]| {
-        let words =
-            words.iter().chain(&["--no-audit", "--no-fund", "--no-update-notifier", "--prefix"]);
-        let words = words.map(|&word| SecretString::from(word)).chain([text(&code)]);
-        words.chain(package.options.iter().cloned()).collect::<Vec<_>>()
-    };
-    npm.copy_settings(SETTINGS, |_| true).await?;
+    let step = |words: &[&str]| [in_folder(words, &code), package.options.clone()].concat();
+    npm.take_settings(SETTINGS).await;
     // These hold whatever the user's settings say. A folder is copied, not linked.
     let download = [
         "install",
@@ -81,13 +78,8 @@ pub(super) async fn install(package: &Package, npm: &mut Job<'_>) -> Result<Foun
     let Lock { packages } = serde_json::from_str(&lock).unwrap_or_default();
     let wants_scripts = !package.options.iter().any(|one| one.expose_secret() == IGNORE_SCRIPTS);
     if wants_scripts && packages.values().any(|one| one.has_install_script) {
-        npm.copy_settings(SETTINGS, |line| !holds_credentials(line)).await?;
-        npm.spec.env.retain(|(name, value)| {
-            crate::net::is_proxy_variable(name) || !holds_credentials(value.expose_secret())
-        });
-        let mut rebuild = step(&["rebuild"]);
-        rebuild.retain(|word| !holds_credentials(word.expose_secret()));
-        npm.run(rebuild).await?;
+        npm.drop_credentials();
+        npm.run(step(&["rebuild"])).await?;
     }
 
     let names = packages.get("").into_iter().flat_map(|top| top.dependencies.keys());
@@ -110,6 +102,25 @@ pub(super) async fn install(package: &Package, npm: &mut Job<'_>) -> Result<Foun
     })
 }
 
+/// Installs what the `package.json` in `folder` asks for, if there is an npm.
+pub(super) async fn complete(folder: &Path, job: &mut Job<'_>) -> Result<(), InstallError> {
+    let Ok(npm) = locate(Path::new("npm"), job.spec.variable("PATH"), &job.spec.home) else {
+        return Ok(());
+    };
+    job.spec.program = npm;
+    job.take_settings(SETTINGS).await;
+    // The folder may have settings of its own, which say where credentials are sent.
+    job.drop_credentials();
+    job.run(in_folder(&["install", IGNORE_SCRIPTS, "--fetch-retries=0"], folder)).await
+}
+
+/// The arguments of a command that npm is to carry out in `folder`, and nothing besides.
+fn in_folder(words: &[&str], folder: &Path) -> Vec<SecretString> {
+    let words =
+        words.iter().chain(&["--no-audit", "--no-fund", "--no-update-notifier", "--prefix"]);
+    words.map(|&word| word.into()).chain([text(folder)]).collect()
+}
+
 /// As npm-exec(1) chooses: the only one, or else the one with the package's unscoped name.
 fn own_command<'a>(package: &str, commands: &'a BTreeMap<String, String>) -> Option<&'a str> {
     let (first, file) = commands.first_key_value()?;
@@ -117,11 +128,4 @@ fn own_command<'a>(package: &str, commands: &'a BTreeMap<String, String>) -> Opt
         return Some(first);
     }
     commands.get_key_value(package.rsplit('/').next()?).map(|(name, _)| name.as_str())
-}
-
-fn holds_credentials(setting: &str) -> bool {
-    let key = setting.split('=').next().unwrap_or_default().trim().to_ascii_lowercase();
-    ["_auth", "_authtoken", "_password", "keyfile"].iter().any(|end| key.ends_with(end))
-        || key == "key"
-        || crate::net::Url::parse(setting).is_some_and(|url| url.user.is_some())
 }

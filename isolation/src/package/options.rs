@@ -54,12 +54,17 @@ pub(super) fn spelt(name: &str, value: Option<&str>, working_dir: &Path) -> Stri
 
 pub(super) fn anchored(value: &str, working_dir: &Path) -> String {
     let path = working_dir.join(value.strip_prefix("file:").unwrap_or(value));
-    let is_file = [".tgz", ".gz", ".whl", ".txt"].iter().any(|end| value.ends_with(end));
-    if (value.starts_with('.') || value.starts_with("file:") || is_file) && path.exists() {
+    if (value.starts_with('.') || value.starts_with("file:") || is_file_name(value))
+        && path.exists()
+    {
         path.display().to_string()
     } else {
         value.to_owned()
     }
+}
+
+pub(super) fn is_file_name(value: &str) -> bool {
+    [".tgz", ".gz", ".whl", ".txt"].iter().any(|end| value.ends_with(end))
 }
 
 /// The file or folder that an anchored value names.
