@@ -13,6 +13,7 @@ use super::gate::Gate;
 use super::greeting::{self, Greeting};
 use super::host::{HTTP_PORT, WEB_PORTS};
 use super::relay::{self, Broken, Relay, buffered, pump};
+use super::request::last_reply;
 
 /// How long to wait for a greeting before dialling, on the web's ports.
 const WEB_GREETING_WAIT: Duration = Duration::from_secs(10);
@@ -61,7 +62,7 @@ impl Passage<'_> {
                     self.vet(&late).map_err(|_| Broken::Source)?;
                 }
                 let mut all = buffered(self.first.as_slice().chain(&mut from_client));
-                match single {
+                match &single {
                     Some(single) => single.send(&mut all, &mut to_server).await,
                     None => pump(all, &mut to_server).await,
                 }
@@ -69,7 +70,11 @@ impl Passage<'_> {
             relay.end(flow.await, from_client, to_server).await
         };
         let inward = async {
-            let flow = pump(buffered(&mut from_server), &mut to_client).await;
+            let reply = buffered(&mut from_server);
+            let flow = match &single {
+                Some(_) => last_reply(reply, &mut to_client).await,
+                None => pump(reply, &mut to_client).await,
+            };
             relay.end(flow, from_server, to_client).await
         };
         let in_order = tokio::select! {

@@ -6,8 +6,9 @@ use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWrite};
 use super::host::{Host, Url, split_port};
 use super::relay::{Broken, Flow, pump};
 
-/// The bytes of a chunk's size line, or of a trailer.
+/// The bytes of a status line, a chunk's size line or a trailer.
 const MAX_LINE: u64 = 8 << 10;
+const CLOSE: &[u8] = b"Connection: close\r\n";
 
 /// The head of a request.
 pub(super) struct Request {
@@ -63,7 +64,7 @@ impl Request {
                 head.extend([name.as_bytes(), b": ", value, b"\r\n"].concat());
             }
         }
-        head.extend(b"Connection: close\r\n\r\n");
+        head.extend([CLOSE, b"\r\n"].concat());
         Some(SingleRequest { head, replaces: self.bytes.try_into().ok()?, body: self.body()? })
     }
 
@@ -113,6 +114,27 @@ impl SingleRequest {
             Body::Chunked => send_chunks(from, to).await?,
         }
         from.fill_buf().await.map(drop).map_err(|_| Broken::Source)
+    }
+}
+
+/// Passes on the reply to a [`SingleRequest`], and has it say that it is the last. A server may
+/// leave that out, and the program would then send its next request the same way.
+pub(super) async fn last_reply(
+    mut from: impl AsyncBufRead + Unpin,
+    to: &mut (impl AsyncWrite + Unpin),
+) -> Flow {
+    loop {
+        let mut head = line(&mut from).await?;
+        let is_interim = head.get("HTTP/1.1 ".len()) == Some(&b'1');
+        if !is_interim {
+            head.extend(CLOSE);
+            return pump(head.as_slice().chain(from), to).await;
+        }
+        while head != b"\r\n" {
+            pump(head.as_slice(), to).await?;
+            head = line(&mut from).await?;
+        }
+        pump(head.as_slice(), to).await?;
     }
 }
 

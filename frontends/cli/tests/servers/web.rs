@@ -55,6 +55,7 @@ pub(crate) fn serve(answer: impl Fn(&Request) -> Reply + Send + Sync + 'static) 
     address
 }
 
+/// Keeps the connection open, even when it is asked not to.
 fn converse(mut stream: &TcpStream, answer: &dyn Fn(&Request) -> Reply) -> io::Result<()> {
     stream.set_nodelay(true)?;
     let (mut lines, mut tunnel) = (BufReader::new(stream).lines().map_while(Result::ok), None);
@@ -66,14 +67,14 @@ fn converse(mut stream: &TcpStream, answer: &dyn Fn(&Request) -> Reply) -> io::R
             stream.write_all(b"HTTP/1.1 200 OK\r\n\r\n")?;
             continue;
         }
-        let request = Request { path, headers, tunnel };
+        let request = Request { path, headers, tunnel: tunnel.clone() };
         let Reply { status, kind, body } = answer(&request);
         let length = body.len();
         let head = format!(
-            "HTTP/1.1 {status} -\r\nContent-Type: {kind}\r\nContent-Length: {length}\r\nConnection: close\r\n\r\n"
+            "HTTP/1.1 {status} -\r\nContent-Type: {kind}\r\nContent-Length: {length}\r\n\r\n"
         );
         stream.write_all(head.as_bytes())?;
-        return stream.write_all(if first.starts_with("HEAD") { &[] } else { &body });
+        stream.write_all(if first.starts_with("HEAD") { &[] } else { &body })?;
     }
     Ok(())
 }
