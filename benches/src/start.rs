@@ -3,8 +3,8 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::Instant;
-use std::{env, fs};
+use std::time::{Duration, Instant};
+use std::{env, fs, thread};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
@@ -20,6 +20,8 @@ const TRUE: &str = "/bin/true";
 const NPX: [&str; 3] = ["npx", "-y", "@modelcontextprotocol/server-memory@2026.8.31"];
 /// A start of `true` is short and noisy, so it gets this many times the rounds.
 const SHORT_ROUNDS: usize = 20;
+/// The kernel takes a sandbox down in the background, which must not count against the next.
+const SETTLING: Duration = Duration::from_millis(30);
 
 #[derive(Args)]
 pub(crate) struct Options {
@@ -60,7 +62,7 @@ pub(crate) fn run(options: &Options, out: &mut impl Write) -> Result<()> {
         ("`true` with a data file, to bubblewrap", Some(&data), None),
     ] {
         let spec = spec(scratch.path(), data)?;
-        let confined = || timed(|| confined(&runtime, &launcher, &spec));
+        let confined = || confined(&runtime, &launcher, &spec);
         row(
             label,
             options.rounds * SHORT_ROUNDS,
@@ -96,6 +98,7 @@ fn compare(rounds: usize, [mut ours, mut theirs]: [Start<'_>; 2]) -> Result<[f64
 }
 
 fn timed(work: impl FnOnce() -> Result<()>) -> Result<f64> {
+    thread::sleep(SETTLING);
     let start = Instant::now();
     work().map(|()| start.elapsed().as_secs_f64() * 1000.0)
 }
@@ -111,14 +114,20 @@ fn spec(folder: &Path, data: Option<&PathBuf>) -> Result<Spec> {
     Ok(Spec { program: TRUE.into(), args, env, working_dir, home, sandbox: Some(policy) })
 }
 
-/// From planning until nothing is left of the sandbox.
-fn confined(runtime: &Runtime, launcher: &ProcessLauncher, spec: &Spec) -> Result<()> {
-    runtime.block_on(async {
-        let mut process = launcher.launch(spec).await?.process;
-        ensure!(process.wait().await?.success(), "`true` failed in the sandbox");
-        process.stop().await;
-        Ok(())
-    })
+/// From planning until the exit status is known, which is as long as `bwrap` waits.
+fn confined(runtime: &Runtime, launcher: &ProcessLauncher, spec: &Spec) -> Result<f64> {
+    let mut launched = None;
+    let time = timed(|| {
+        runtime.block_on(async {
+            let process = launched.insert(launcher.launch(spec).await?.process);
+            ensure!(process.wait().await?.success(), "`true` failed in the sandbox");
+            Ok(())
+        })
+    });
+    if let Some(mut process) = launched {
+        runtime.block_on(process.stop());
+    }
+    time
 }
 
 /// With the least that it needs: one mount, and no filter.

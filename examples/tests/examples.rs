@@ -113,3 +113,17 @@ async fn the_daemon_serves_what_the_cli_set_up() {
     assert!(!socket.exists());
     assert_eq!(cli(state, "tools").await.unwrap(), "mcp__greeter__greet\n");
 }
+
+#[tokio::test]
+async fn the_sandbox_reads_the_file_that_is_named_and_no_credential() {
+    let home = tempfile::tempdir().unwrap();
+    std::fs::create_dir(home.path().join(".ssh")).unwrap();
+    let cat = async |name| {
+        let file = home.path().join(name);
+        std::fs::write(&file, name).unwrap();
+        finish(example("sandbox").env("HOME", home.path()).arg("cat").arg(file)).await
+    };
+
+    assert_eq!(cat("notes.txt").await.unwrap(), "notes.txt");
+    assert!(cat(".ssh/id_ed25519").await.unwrap_err().contains("No such file"));
+}
