@@ -21,6 +21,7 @@ use crate::{Access, HostPattern, Package, Policy, Spec, SystemDisk};
 /// What a command needs. Work it out once, show it to a person, and keep it: later on, the files
 /// that it is read from may have been changed by the program itself.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Needs {
     /// To read: the program, a script's project, their runtimes, and certificate authorities.
@@ -29,6 +30,11 @@ pub struct Needs {
     pub data: BTreeSet<PathBuf>,
     /// Those of `data` that are folders which do not exist yet.
     pub missing: BTreeSet<PathBuf>,
+    /// Those of `data` that do not exist yet and could be files or folders. Only a file could be made.
+    pub unclear: BTreeSet<PathBuf>,
+    /// The folders that it would keep data in, and that cannot be granted before a person makes
+    /// them. A program that made one itself would do so in its private home or `/tmp`.
+    pub absent: BTreeSet<PathBuf>,
     /// The hosts of the URLs that it names.
     pub hosts: BTreeSet<HostPattern>,
     /// Paths that it names, but that only a person's own word should grant: credentials, sockets,

@@ -52,7 +52,7 @@ impl Reader<'_> {
         let path = percent_decode_str(path).decode_utf8_lossy();
         // `sqlite:///data/app.db` is relative to some libraries and absolute to others.
         let relative = path.strip_prefix('/').filter(|_| !has_folder(Path::new(&*path)));
-        let path = relative.filter(|_| scheme != "file").unwrap_or(&path);
-        self.path(Some(Label::File), Path::new(path));
+        let path = relative.filter(|_| !["file", "unix"].contains(&scheme)).unwrap_or(&path);
+        self.path((scheme != "unix").then_some(Label::File), Path::new(path));
     }
 }

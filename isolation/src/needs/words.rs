@@ -12,6 +12,15 @@ const CODE_VARIABLES: &[&str] = &[
     "PYTHONPATH", "PYTHONUSERBASE", "VIRTUAL_ENV", "NODE_PATH", "CLASSPATH", "LD_LIBRARY_PATH",
 ];
 
+/// The last words of names whose value is a file of settings or a credential.
+#[rustfmt::skip]
+const SETTINGS: &[&str] = &[
+    "config", "settings", "env", "cert", "certificate", "ca", "key", "keyfile", "credential",
+    "credentials", "creds", "secret", "secrets", "password",
+];
+/// Words before `path` that rule out a route.
+const STORES: &[&str] = &["db", "database", "data", "storage", "store", "cache", "output", "log"];
+
 /// What an option's or a variable's name says of its value.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Label {
@@ -19,6 +28,10 @@ pub(super) enum Label {
     File,
     /// A folder, which may be still to come.
     Folder,
+    /// One or the other.
+    Store,
+    /// One or the other, or else a URL's path.
+    Path,
     /// A file or folder that must be there already.
     Place,
     /// A file that is only read.
@@ -29,10 +42,13 @@ impl Label {
     fn of(name: &str) -> Option<Self> {
         let name = name.to_ascii_lowercase();
         let words: Vec<_> = name.split(['-', '_']).collect();
-        let is_settings = |word| ["config", "settings", "env", "cert", "ca"].contains(&word);
         match *words.as_slice() {
-            [.., last] | [.., last, "file" | "path"] if is_settings(last) => Some(Self::Settings),
-            [.., "file" | "path"] => Some(Self::File),
+            [.., last] | [.., last, "file" | "path"] if SETTINGS.contains(&last) => {
+                Some(Self::Settings)
+            }
+            [.., "file"] | [.., "file", "path"] => Some(Self::File),
+            [.., what, "path"] if STORES.contains(&what) => Some(Self::Store),
+            [.., "path"] => Some(Self::Path),
             [.., "dir" | "directory" | "folder"] => Some(Self::Folder),
             [
                 ..,
@@ -78,8 +94,10 @@ impl Reader<'_> {
 
     fn named_value(&mut self, name: &str, value: &str) {
         let label = Label::of(name);
+        let says_file = ["file", "path"].iter().any(|end| name.to_ascii_lowercase().ends_with(end));
+        let is_named = label.is_some_and(|label| label != Label::Settings || says_file);
         // In `--mode test` and `NODE_ENV=test`, the word is a folder's name only by chance.
-        if value.contains(['/', '.']) || label.is_some_and(|label| label != Label::Settings) {
+        if value.contains(['/', '.']) || is_named {
             self.value(label, value);
         }
     }

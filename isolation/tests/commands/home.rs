@@ -67,14 +67,17 @@ impl Home {
     #[track_caller]
     pub(crate) fn grants(&self, cases: &[(&str, &str)]) {
         for (line, expected) in cases {
-            let Needs { code, data, missing, hosts, withheld, .. } = self.needs(line);
+            let Needs { code, data, missing, unclear, absent, hosts, withheld, .. } =
+                self.needs(line);
             let listed = |label, paths: &BTreeSet<PathBuf>| {
                 paths.iter().map(|path| format!("{label} {}", path.display())).collect::<Vec<_>>()
             };
             let all = [
                 listed("read", &code),
-                listed("write", &(&data - &missing)),
+                listed("write", &(&(&data - &missing) - &unclear)),
                 listed("make", &missing),
+                listed("unclear", &unclear),
+                listed("absent", &absent),
                 listed("withhold", &withheld),
                 hosts.iter().map(|host| format!("host {host}")).collect(),
             ];

@@ -24,7 +24,29 @@ fn what_is_still_to_come_needs_a_folder_to_be_in_and_a_sign_that_it_is_a_path() 
         ("server new.sqlite ./new", "write ~/new, write ~/new.sqlite"),
         ("MEMORY_FILE_PATH=notes/memory server", "write ~/notes/memory"),
         ("server --output-dir out ./cache/", "make ~/cache, make ~/out"),
-        ("server absent/new.db absent.js word --repo name", ""),
+        ("server absent.js word --repo name", ""),
+    ]);
+}
+
+#[test]
+fn a_plain_path_that_cannot_be_granted_yet_is_reported() {
+    Home::with("notes/").grants(&[
+        ("server --db-path ~/a/app.db b/c/rows.csv", "absent ~/a, absent ~/b/c"),
+        ("server --output-dir a/b --log-file c/log", "absent ~/a/b, absent ~/c"),
+        ("server sqlite:///a/app.db /no-such-top/app.db", "absent /no-such-top, absent ~/a"),
+        ("STORAGE_PATH=~/store server --index-path ./index", "unclear ~/index, unclear ~/store"),
+        ("server --base-path api/v1 --spec-path /api/v1/spec.json --data-path /api/v1", ""),
+        ("server example.test/llms.txt Docs:https://a.test/llms.txt 'logs/*.log'", ""),
+        ("server --config a/app.json unix:///run/no-such/socket", ""),
+    ]);
+}
+
+#[test]
+fn keys_and_credentials_are_only_read() {
+    Home::with("sa.json key.pem id").grants(&[
+        ("GOOGLE_APPLICATION_CREDENTIALS=~/sa.json server", "read ~/sa.json"),
+        ("TLS_KEY_FILE=key.pem server --key-file id", "read ~/id, read ~/key.pem"),
+        ("API_KEY=id server --identity key.pem", "read ~/key.pem"),
     ]);
 }
 
