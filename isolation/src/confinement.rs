@@ -58,6 +58,9 @@ impl Confinement {
             let _left_by_the_last_process = std::fs::remove_dir_all(tmp);
             crate::process::create_private(tmp).map_err(during("making a temporary folder"))?;
         }
+        for (path, text) in &policy.home_files {
+            crate::home::put(home, path, text).map_err(during("putting settings in its home"))?;
+        }
         let front = matches!(plan.egress, Egress::Proxy(_)).then(Front::bind);
         let front = front.transpose().map_err(during("listening as a proxy"))?;
         let proxies = Proxies::from_variables(|name| spec.variable(name));

@@ -19,6 +19,12 @@ pub struct Policy {
     pub shown: BTreeSet<PathBuf>,
     /// Paths that stay out of reach under a granted parent, whether or not they exist yet.
     pub protected: BTreeSet<PathBuf>,
+    /// A project's settings for agent clients, such as `.mcp.json`, that are left unprotected.
+    pub exposed: BTreeSet<PathBuf>,
+    /// Files that are put in its home at each start: their paths from there, and their text.
+    pub home_files: BTreeMap<PathBuf, String>,
+    /// It starts in its home, also if its working folder is granted or shown.
+    pub starts_at_home: bool,
     /// A copy of the program's code, beside which it may keep data.
     pub annex: Option<Annex>,
     /// Where it may connect.

@@ -17,6 +17,10 @@ pub struct Environment {
     vars: BTreeMap<String, String>,
     home: Option<PathBuf>,
     protected: BTreeSet<PathBuf>,
+    /// The variables by which git finds the user's settings. No child gets them.
+    pub(crate) for_git: BTreeMap<String, String>,
+    /// Where git looks for the user's ignore file, unless its settings name one.
+    pub(crate) git_ignore: Option<PathBuf>,
 }
 
 impl Environment {
@@ -39,6 +43,10 @@ impl Environment {
             .collect();
         let (found, protected) = (locations::find(&vars), protected::of_user(&vars));
         let home = locations::Base::Home.folder(&vars);
+        let git_ignore = locations::Base::Config.folder(&vars).map(|all| all.join("git/ignore"));
+        let mut for_git = vars.clone();
+        for_git
+            .retain(|name, _| ["HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL"].contains(&&**name));
         vars.retain(|name, _| allowlist::allows(name));
 
         for (name, path) in found {
@@ -50,7 +58,7 @@ impl Environment {
         if is_set(&vars, "NPM_CONFIG_USERCONFIG") {
             vars.insert("NPM_CONFIG_CACHE".to_owned(), "~/.npm".to_owned());
         }
-        Self { vars, home, protected }
+        Self { vars, home, protected, for_git, git_ignore }
     }
 
     /// The user's real home, which a child is not told of.

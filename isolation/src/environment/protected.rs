@@ -37,11 +37,12 @@ const IN_DATA: &[&str] = &["keyrings", "kwalletd", "opencode"];
 
 const IN_STATE: &[&str] = &["ferrule"];
 
-/// Where a project keeps the MCP servers that its clients start.
+/// Where a project keeps the MCP servers, hooks and permissions of its agent clients.
 #[rustfmt::skip]
-const IN_PROJECT: &[&str] = &[
+pub(crate) const IN_PROJECT: &[&str] = &[
     ".mcp.json", ".cursor/mcp.json", ".vscode/mcp.json", ".codex/config.toml",
     ".gemini/settings.json", ".zed/settings.json", "opencode.json", "opencode.jsonc",
+    ".claude/settings.json", ".claude/settings.local.json", ".cursor/hooks.json", ".cursor/cli.json",
 ];
 
 /// A folder with one of these is taken for someone's home.

@@ -36,6 +36,21 @@ pub(super) async fn sync_to_disk(folder: &Path) -> io::Result<()> {
     spawn_blocking(move || folder.sync_all()).await?
 }
 
+/// The files that a program has added to its `copy`.
+pub(super) fn additions(copy: &Path) -> io::Result<Vec<PathBuf>> {
+    let (manifest, code, mut entries) =
+        (fs::read(copy.join(MANIFEST))?, copy.join(CODE), Vec::new());
+    let own: BTreeSet<_> = paths_in(&manifest).collect();
+    walk(&code, Path::new(""), &mut entries)?;
+    entries.retain(|(path, kind)| *kind == Kind::File && !own.contains(&**path));
+    Ok(entries.into_iter().map(|(path, _)| code.join(path)).collect())
+}
+
+fn paths_in(manifest: &[u8]) -> impl Iterator<Item = &Path> {
+    let names = manifest.split(|&byte| byte == 0).filter(|name| !name.is_empty());
+    names.map(|name| Path::new(OsStr::from_bytes(name)))
+}
+
 fn replace(original: &Path, copy: &Path) -> io::Result<()> {
     let code = copy.join(CODE);
     crate::process::create_private(&code)?;
@@ -45,9 +60,8 @@ fn replace(original: &Path, copy: &Path) -> io::Result<()> {
     let _none_yet = fs::remove_file(copy.join(ORIGIN));
 
     let manifest = fs::read(copy.join(MANIFEST)).unwrap_or_default();
-    let old = manifest.split(|&byte| byte == 0).filter(|name| !name.is_empty());
     let mut folders = BTreeSet::new();
-    for path in old.map(|name| Path::new(OsStr::from_bytes(name))) {
+    for path in paths_in(&manifest) {
         let _already_gone = fs::remove_file(code.join(path));
         folders.extend(path.ancestors().skip(1).filter(|up| up.parent().is_some()));
     }

@@ -99,6 +99,12 @@ impl Package {
         Ok(())
     }
 
+    /// The files that a program has kept beside its code in `copy`, or none if there is no copy.
+    pub async fn data_in(copy: PathBuf) -> Vec<PathBuf> {
+        let listed = tokio::task::spawn_blocking(move || copy::additions(&copy)).await;
+        listed.ok().and_then(Result::ok).unwrap_or_default()
+    }
+
     /// The name that `npx` looks for in a project before it downloads anything.
     pub(crate) fn sought(&self) -> Option<&str> {
         let is_plain = self.tool == Tool::Npm && self.command.is_none();

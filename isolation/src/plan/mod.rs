@@ -107,7 +107,7 @@ impl Plan {
         }
         let start = Route::of(working_dir, disk).real;
         let is_known = places.folders.contains(&start) || places.access(&start).is_some();
-        let working_dir = if is_known { start } else { home.to_owned() };
+        let working_dir = if is_known && !policy.starts_at_home { start } else { home.to_owned() };
 
         let granted = places.granted_sockets();
         // Only a socket that was asked for is worth the risk.
@@ -151,6 +151,14 @@ impl Plan {
     /// sockets on a machine that cannot allow one socket alone.
     pub fn ignored(&self) -> &[PathBuf] {
         &self.files.places.ignored
+    }
+
+    /// The protected paths that exist in a granted folder.
+    pub fn hidden(&self) -> impl Iterator<Item = &Path> {
+        let places = self.files.places.all.iter();
+        places
+            .filter(|(_, place)| place.access.is_none() && place.kind.is_some() && !place.is_system)
+            .map(|(path, _)| path.as_path())
     }
 
     /// The folder that the program starts in.

@@ -168,6 +168,7 @@ impl Places {
         let of_root = of_root.filter(|path| is_root && disk.kind(path).is_some());
         let folders = policy.paths.keys().filter(|path| disk.kind(path) == Some(Kind::Folder));
         let found = folders.flat_map(|folder| protected::within(folder, disk));
+        let found = found.filter(|path| !policy.exposed.contains(path));
         let of_policy = policy.protected.iter().cloned().chain(found).map(|path| (path, false));
         for (path, is_system) in of_policy.chain(of_root.map(|path| (path, true))) {
             let Route { real, kind, links, .. } = Route::of(&path, disk);
