@@ -91,3 +91,6 @@ pub const SHORTEST_PASSPHRASE: usize = 8;
 
 /// How long a call may be in flight before it gets an audit record that says so.
 pub const UNRECORDED_CALL: Duration = Duration::from_millis(500);
+
+/// The files that are named of those that a package has left beside its code.
+pub(crate) const STRANDED_FILES: usize = 16;

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use ferrule_catalog::{ConnectorName, Sharing};
+use ferrule_catalog::{ConnectorName, Definition, Sharing};
 use ferrule_grants::Audience;
-use ferrule_isolation::{HostPattern, Shortfall};
+use ferrule_isolation::{HostPattern, Limits, Shortfall};
 
 use crate::Denied;
 
@@ -68,6 +68,23 @@ pub(crate) fn how_to_widen(connector: &ConnectorName) -> String {
          shows. If it needs more, the operator can run `ferrule allow {connector}` with `--read PATH`, \
          `--write PATH` or `--host HOST:PORT`."
     )
+}
+
+/// The limits that are below the usual ones. A program that meets one seldom says so.
+pub(crate) fn lowered_limits(definition: &Definition) -> Option<String> {
+    let ((_, sandbox), usual) = (super::of(definition)?, Limits::default());
+    let limits = [
+        ("--max-memory", sandbox.memory_mib, usual.memory_mib),
+        ("--max-processes", sandbox.processes, usual.processes),
+    ];
+    let lines = limits.into_iter().filter_map(|(option, limit, usual)| {
+        let (limit, name) = (limit.filter(|limit| limit.get() < usual)?, &definition.name);
+        Some(format!(
+            "It runs under `{option} {limit}`, which may be too little: \
+             `ferrule allow {name} {option} {usual}` restores the default."
+        ))
+    });
+    lines.reduce(|first, second| format!("{first}\n{second}"))
 }
 
 pub(crate) fn how_to_accept(shortfalls: &BTreeSet<Shortfall>) -> String {

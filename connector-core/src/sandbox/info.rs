@@ -1,13 +1,13 @@
 //! Isolation, as the operator sees it.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use ferrule_catalog::{Launch, Network};
 use ferrule_isolation::{Access, HostPattern, Machine, Shortfall};
 use serde::{Deserialize, Serialize};
 
-use super::container_engine;
+use super::{container_engine, plan};
 use crate::hub::Parts;
 use crate::state::Entry;
 
@@ -32,11 +32,15 @@ pub enum Isolation {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct SandboxInfo {
+    /// The folder that it starts in, unless that is its private home.
+    pub folder: Option<PathBuf>,
     /// What it may read, besides the system's folders.
     pub read: Vec<PathBuf>,
     /// What it may also change, besides its private home.
     pub write: Vec<PathBuf>,
-    /// What its command names and it has not been given: credentials, sockets, devices.
+    /// The protected paths that exist in those, and that it cannot open.
+    pub hidden: Vec<PathBuf>,
+    /// What its command names and it lacks: credentials, sockets, devices, and what was taken back.
     pub withheld: Vec<PathBuf>,
     /// Where it may connect.
     pub network: Network,
@@ -83,7 +87,11 @@ impl Isolation {
         };
         let withheld =
             footprint.needs.withheld.iter().filter(|path| !policy.paths.contains_key(*path));
+        let hidden =
+            plan(&policy, None, parts).map(|plan| plan.hidden().map(Path::to_owned).collect());
         Self::Sandbox(Box::new(SandboxInfo {
+            folder: footprint.folder.clone(),
+            hidden: hidden.unwrap_or_default(),
             read: with(Access::Read),
             write: with(Access::Write),
             withheld: withheld.cloned().collect(),

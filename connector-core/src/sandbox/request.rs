@@ -26,6 +26,12 @@ pub enum SandboxError {
     /// A path is relative, and there is no working folder for it to start in.
     #[error("cannot grant `{}`: give its full path", .0.display())]
     Relative(PathBuf),
+    /// The command keeps data in a folder that is missing, and so cannot be granted.
+    #[error("the folder {} does not exist, so the connector could not keep its data there", .0.display())]
+    NoFolder(PathBuf),
+    /// The command names a path that is missing, and does not say what it is to be.
+    #[error("{} does not exist, and could be meant as a file or as a folder", .0.display())]
+    FileOrFolder(PathBuf),
     /// A path is in the hub's state folder.
     #[error("{} is part of Ferrule's own state, which no connector may reach", .0.display())]
     State(PathBuf),
@@ -97,24 +103,28 @@ impl Footprint {
             // It may be gone by now, or lead elsewhere.
             let given = anchored(given, folder)?;
             let spellings = [given.clone(), given.canonicalize().unwrap_or_default()];
-            let sets = [
-                &mut sandbox.read,
-                &mut sandbox.write,
-                &mut self.needs.data,
-                &mut self.needs.code,
-                &mut self.outlets,
-            ];
+            let is_named = |path: &&PathBuf| {
+                let mut repositories = self.granted_repositories(sandbox);
+                self.needs.data.contains(*path)
+                    || self.needs.code.contains(*path)
+                    || repositories.any(|(_, repository)| repository.common.as_ref() == Some(path))
+            };
+            let named = spellings.iter().find(is_named).cloned();
+            let sets = [&mut sandbox.read, &mut sandbox.write, &mut self.outlets];
             let removed = sets.map(|paths| spellings.iter().any(|path| paths.remove(path)));
-            if !removed.contains(&true) {
+            if named.is_none() && !removed.contains(&true) {
                 return Err(SandboxError::NotAllowed(given.display().to_string()));
             }
+            self.declined_paths.extend(named);
         }
         for pattern in patterns(less)? {
-            let text = pattern.to_string();
-            if ![sandbox.hosts.remove(&text), self.needs.hosts.remove(&pattern)].contains(&true) {
+            let (text, named) = (pattern.to_string(), self.needs.hosts.take(&pattern));
+            if !sandbox.hosts.remove(&text) && named.is_none() {
                 return Err(SandboxError::NotAllowed(text));
             }
+            self.declined_hosts.extend(named);
         }
+        self.leave_out_declined();
         Ok(())
     }
 }

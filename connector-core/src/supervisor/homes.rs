@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use ferrule_catalog::ConnectorName;
+use ferrule_isolation::Package;
 use tokio::runtime::Handle;
 
 use super::Seat;
@@ -62,6 +63,20 @@ impl Homes {
     /// Where a connector's package is installed.
     pub(super) fn packages(&self, tenant: &str, connector: &ConnectorName) -> PathBuf {
         self.root.join(folder_name(tenant, connector)).join("packages")
+    }
+
+    /// The files that a connector's package has kept beside its code, for any seat.
+    pub(crate) async fn package_data(
+        &self,
+        tenant: &str,
+        connector: &ConnectorName,
+    ) -> Vec<PathBuf> {
+        let mut files = Vec::new();
+        for seat in folders::list(&self.root.join(folder_name(tenant, connector))).await {
+            files.extend(Package::data_in(Place(seat).package()).await);
+        }
+        files.sort();
+        files
     }
 
     pub(crate) async fn remove(

@@ -120,7 +120,7 @@ impl Launched {
             return Ok(current.clone());
         }
         let packages = tenant.parts().homes.packages(tenant.id(), name);
-        folders::delete(&packages).await?;
+        folders::prune(&packages, current.as_ref().map(|current| &current.folder)).await;
         // Each installation has its own path, by which copies of an earlier one are told apart.
         let folder = packages.join(format!(
             "{:016x}",
@@ -136,6 +136,9 @@ impl Launched {
                 .advising("Packages are installed in a sandbox of their own, with no secrets."),
         })?;
         let is_wanted = tenant.installed(name, &plan.definition.launch, installed.clone()).await?;
+        if is_wanted {
+            folders::prune(&packages, Some(&folder)).await;
+        }
         self.installing = None;
         is_wanted.then_some(installed).ok_or_else(Failure::stopped)
     }

@@ -19,7 +19,7 @@ use super::session::Session;
 use super::{Failure, Seat, Shared};
 use crate::inventory::Discovery;
 use crate::mask::Mask;
-use crate::sandbox::Footprint;
+use crate::sandbox::{self, Footprint};
 use crate::tenant::WeakTenant;
 use crate::{Tenant, limits};
 
@@ -200,7 +200,9 @@ impl Worker {
         launched.stop().await;
         recorder.end(&cause);
         let mut failure = recorder.failure(&cause, since, died_starting);
-        failure.advice = advice.or(failure.advice);
+        let limits = sandbox::lowered_limits(&setup.definition).filter(|_| !was_running);
+        let advice = advice.or(failure.advice).into_iter().chain(limits);
+        failure.advice = advice.reduce(|first, second| format!("{first}\n{second}"));
         if was_running {
             End::Crashed { failure, stable: born.elapsed() >= limits::STABLE_AFTER }
         } else if hung_up && !greeted {

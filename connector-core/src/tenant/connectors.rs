@@ -1,5 +1,6 @@
 //! Starting, stopping and looking at connectors.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use ferrule_catalog::{ConnectorName, Definition};
@@ -38,6 +39,8 @@ pub struct ConnectorInfo {
     pub failure: Option<Failure>,
     /// What confines it.
     pub isolation: Isolation,
+    /// The first of the files that a package which it no longer runs has kept beside its code.
+    pub stranded: Vec<PathBuf>,
     /// Its definition.
     pub definition: Arc<Definition>,
 }
@@ -177,6 +180,7 @@ pub(super) fn info(entry: &Entry, parts: &Parts) -> ConnectorInfo {
         pids: health.pids,
         failure: health.failure,
         isolation: Isolation::of(entry, parts),
+        stranded: entry.footprint.stranded.clone(),
         definition: entry.definition.clone(),
     }
 }

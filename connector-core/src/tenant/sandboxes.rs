@@ -1,23 +1,26 @@
 //! Deciding, widening and narrowing what a connector's sandbox allows.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use ferrule_catalog::{Command, ConnectorName, Definition, Launch, Sandbox, Secrets};
-use ferrule_isolation::{Installed, Needs};
+use ferrule_isolation::Installed;
+use ferrule_vault::SecretString;
 
 use super::{Tenant, drift};
 use crate::audit::Change;
-use crate::sandbox::{self, Footprint, Request};
+use crate::sandbox::{self, Footprint, Request, Revision};
 use crate::state::{Entry, Record};
-use crate::{Error, SandboxError, folders};
+use crate::{Error, SandboxError, limits};
 
 impl Tenant {
     /// Adds `more` to a connector's sandbox: see [`Sandbox::extend`]. Its processes are stopped, and
     /// start again on their next use. Relative paths start in the hub's working folder.
     pub async fn allow(&self, connector: &str, more: Sandbox) -> Result<(), Error> {
         let request = Request::check(more, self.parts().working_dir.as_deref(), self.parts())?;
+        let Sandbox { read, write, .. } = &request.sandbox;
+        let repositories = sandbox::repositories(&(read | write), self.parts()).await;
         self.change_sandbox(connector, |sandbox, footprint| {
+            footprint.repositories.extend(repositories);
             let more = request.settle(footprint);
             footprint.widen(sandbox, more);
             Ok(())
@@ -26,6 +29,7 @@ impl Tenant {
     }
 
     /// Takes the paths and hosts of `less` back, whether they were stated or read from the command.
+    /// [`Tenant::replace`] does not bring them back.
     pub async fn disallow(&self, connector: &str, less: &Sandbox) -> Result<(), Error> {
         let folder = self.parts().working_dir.as_deref();
         self.change_sandbox(connector, |sandbox, footprint| {
@@ -41,33 +45,65 @@ impl Tenant {
         secrets: &Secrets,
         old: Option<&Entry>,
     ) -> Result<Footprint, Error> {
-        let parts = self.parts();
         let Launch::Command(command) = &mut definition.launch else {
             return Ok(Footprint::default());
         };
-        let Some(asked) = command.sandbox.take() else { return Ok(Footprint::default()) };
-        if let Some(engine) = sandbox::container_engine(command) {
-            let is_plain = asked == Sandbox::default();
-            return is_plain.then(Footprint::default).ok_or(SandboxError::Container(engine).into());
+        let before = old.and_then(|old| match sandbox::of(&old.definition) {
+            Some((_, sandbox)) => Some((sandbox.clone(), Footprint::clone(&old.footprint))),
+            None => old.footprint.shelved.as_deref().cloned(),
+        });
+        let mut footprint = match (command.sandbox.take(), sandbox::container_engine(command)) {
+            (Some(asked), None) => self.confine(command, secrets, asked, before).await?,
+            (Some(asked), Some(engine)) if asked != Sandbox::default() => {
+                return Err(SandboxError::Container(engine).into());
+            }
+            _ => Footprint { shelved: before.map(Box::new), ..Footprint::default() },
+        };
+        footprint.stranded.clear();
+        if old.is_some() && !footprint.needs.package {
+            footprint.stranded = self.parts().homes.package_data(self.id(), &definition.name).await;
+            footprint.stranded.truncate(limits::STRANDED_FILES);
         }
-        let before = old.and_then(|old| Some((sandbox::of(&old.definition)?.1, &*old.footprint)));
-        let mut footprint = before.map(|(_, footprint)| footprint.clone()).unwrap_or_default();
-        let asked =
-            Request::check(asked, command.working_dir.as_deref(), parts)?.settle(&mut footprint);
-        let mut sandbox =
-            before.map_or_else(|| Sandbox::default().network(asked.mode()), |(old, _)| old.clone());
-        sandbox.extend(asked);
-        command.sandbox = Some(sandbox);
-
-        // Without a working folder it starts in its home, where a relative path needs no grant.
-        let spec = sandbox::spec(command, secrets, Path::new("/nonexistent/home"))?;
-        footprint.needs = Needs::of(&spec, parts.environment.home(), &parts.protected);
-        for folder in &footprint.needs.missing {
-            folders::create(folder).await?;
-        }
-        footprint.package = footprint.package.filter(|_| footprint.needs.package);
-        footprint.outdated = true;
         Ok(footprint)
+    }
+
+    /// Gives `command` the sandbox that it had `before`, if any, with what is `asked` now.
+    async fn confine(
+        &self,
+        command: &mut Command,
+        secrets: &Secrets,
+        asked: Sandbox,
+        before: Option<(Sandbox, Footprint)>,
+    ) -> Result<Footprint, Error> {
+        let request = Request::check(asked, command.working_dir.as_deref(), self.parts())?;
+        let (mut sandbox, mut footprint) = before.unwrap_or_else(|| {
+            (Sandbox::default().network(request.sandbox.mode()), Footprint::default())
+        });
+        let asked = request.settle(&mut footprint);
+        sandbox.extend(asked.clone());
+        footprint.survey((command, secrets), &asked, &sandbox, self.parts()).await?;
+        command.sandbox = Some(sandbox);
+        Ok(footprint)
+    }
+
+    /// What it does to `old`'s needs to become `new`, with the secret `name` set to `value` or gone.
+    pub(super) async fn revision(
+        &self,
+        old: &Entry,
+        new: &Definition,
+        name: &str,
+        value: Option<&SecretString>,
+    ) -> Result<Option<Revision>, Error> {
+        let Some(((before, sandbox), (after, _))) =
+            sandbox::of(&old.definition).zip(sandbox::of(new))
+        else {
+            return Ok(None);
+        };
+        let old_secrets = self.secrets(old.name()).await?;
+        let mut secrets = old_secrets.clone();
+        secrets.extend(value.map(|value| (name.to_owned(), value.clone())));
+        let commands = [(before, &old_secrets), (after, &secrets)];
+        old.footprint.revision(commands, sandbox, self.parts()).await.map(Some)
     }
 
     /// Records what `launch` has installed, unless the connector has another command by now.

@@ -9,6 +9,7 @@ use ferrule_vault::{ExposeSecret, SecretString};
 use super::Tenant;
 use crate::audit::Change;
 use crate::leak::LeakGuard;
+use crate::sandbox::Revision;
 use crate::state::Record;
 use crate::{Error, Unknown, limits};
 
@@ -20,7 +21,8 @@ impl Tenant {
     }
 
     /// Sets a secret. A new name becomes a variable of the connector's program. The connector is
-    /// stopped, and has the value when it next starts.
+    /// stopped, and has the value when it next starts. Its sandbox trades the hosts and paths of the
+    /// old value for those of the new.
     pub async fn set_secret(
         &self,
         connector: &str,
@@ -40,10 +42,11 @@ impl Tenant {
         {
             command.env.insert(name.parse()?, Template::secret(name));
         }
+        let revision = self.revision(&entry, &definition, name, Some(value)).await?;
         self.parts().vault.set(&self.scope(entry.name()), name, value).await?;
         self.guard_credentials(None).await?;
         let change = Change::SecretSet { connector: entry.name().clone(), name: name.to_owned() };
-        let redefined = self.redefine(definition, change).await;
+        let redefined = self.redefine(definition, revision, change).await;
         entry.supervisor.stop().await;
         redefined
     }
@@ -64,8 +67,9 @@ impl Tenant {
                 return Err(Error::SecretInUse { connector, name: name.to_owned() });
             }
         }
+        let revision = self.revision(&entry, &definition, name, None).await?;
         let change = Change::SecretRemoved { connector, name: name.to_owned() };
-        let redefined = self.redefine(definition, change).await;
+        let redefined = self.redefine(definition, revision, change).await;
         // The secret goes also when only the audit record failed.
         if !matches!(redefined, Ok(()) | Err(Error::Audit(_))) {
             return redefined;
@@ -111,10 +115,18 @@ impl Tenant {
     }
 
     /// Takes only the launch from `definition`, since a mark may have changed the rest meanwhile.
-    async fn redefine(&self, definition: Definition, change: Change) -> Result<(), Error> {
+    async fn redefine(
+        &self,
+        definition: Definition,
+        revision: Option<Revision>,
+        change: Change,
+    ) -> Result<(), Error> {
         self.edit(|edit| {
             let mut record = edit.entry(definition.name.as_str())?.record();
             Arc::make_mut(&mut record.definition).launch = definition.launch;
+            if let Some(revision) = &revision {
+                Arc::make_mut(&mut record.footprint).revise(revision);
+            }
             edit.put(Record::Connector(record)).audit(change);
             Ok(())
         })

@@ -100,6 +100,12 @@ fn fix(error: &Error) -> Option<String> {
         Error::Sandbox(SandboxError::Path { .. }) => {
             "check the path, or create it first".to_owned()
         }
+        Error::Sandbox(SandboxError::NoFolder(_)) => {
+            "create it with `mkdir -p`, and try again".to_owned()
+        }
+        Error::Sandbox(SandboxError::FileOrFolder(_)) => {
+            "create it with `mkdir` or `touch`, and try again".to_owned()
+        }
         Error::Sandbox(SandboxError::NotAllowed(_)) => {
             "`ferrule get NAME` shows its paths and hosts".to_owned()
         }

@@ -54,3 +54,14 @@ async fn without_a_sandbox_there_is_none() {
     let run = share(&world, reaching(Sandbox::default()).unconfined()).await;
     assert_eq!(failure(&run, "fail", "Permission denied").await, "Permission denied");
 }
+
+#[tokio::test]
+async fn a_failed_start_names_each_limit_that_was_lowered() {
+    let (world, mut sandbox) = (World::new().await, Sandbox::default());
+    (sandbox.memory_mib, sandbox.processes) = (1.try_into().ok(), 2048.try_into().ok());
+
+    let draft = fixture(FIXTURE, &["--exit-with", "oops"]).sandbox(sandbox);
+    let error = world.add(draft).await.unwrap_err();
+    assert_says(&error, "`--max-memory 1`");
+    assert!(!error.to_string().contains("--max-processes"));
+}

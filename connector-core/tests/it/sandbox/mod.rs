@@ -7,6 +7,7 @@ mod denials;
 mod installing;
 mod machines;
 mod reach;
+mod replacing;
 
 use std::fs;
 use std::path::{Path, PathBuf};
