@@ -53,7 +53,7 @@ impl<'a> View<'a> {
         rows.extend(
             self.env.iter().map(|(name, value)| row("Variable", format!("{name}={value}"))),
         );
-        rows.extend(sandbox::rows(self.info.name.as_str(), &self.info.isolation));
+        rows.extend(sandbox::rows(self.info));
         let withheld = self
             .info
             .withheld
@@ -149,7 +149,7 @@ pub(super) fn get(cx: &mut Context, connector: String) -> Result {
         rows.extend(info.failure.iter().map(|failure| row("Failure", &failure.cause)));
         rows.extend(info.pids.iter().map(|pid| row("Process", pid.to_string())));
         let folder = command(&info).and_then(|command| command.working_dir.as_ref());
-        rows.extend(folder.map(|folder| row("Folder", folder.display().to_string())));
+        rows.extend(sandbox::folder_row(&info, folder));
         rows.extend(view.launch_rows());
         ui::table(rows)
     })

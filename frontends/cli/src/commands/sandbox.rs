@@ -2,11 +2,13 @@
 
 use std::env;
 use std::num::NonZeroU32;
-use std::path::{self, PathBuf};
+use std::path::{self, Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use ferrule_connector_core::isolation::{HostPattern, Machine};
-use ferrule_connector_core::{Isolation, MachineInfo, Network, Sandbox, SandboxInfo};
+use ferrule_connector_core::{
+    ConnectorInfo, Isolation, MachineInfo, Network, Sandbox, SandboxInfo,
+};
 use ferrule_gateway::operations;
 
 use super::Context;
@@ -108,6 +110,8 @@ fn absolute(path: &PathBuf) -> Result<PathBuf> {
 impl Allow {
     pub(super) fn run(self, cx: &mut Context) -> Result {
         let (connector, sandbox) = (self.name, self.options.sandbox()?);
+        let before = cx.ask(&operations::Get { connector: connector.clone() })?;
+        let adds_hosts = !self.remove && !sandbox.hosts.is_empty();
         let info = if self.remove {
             cx.ask(&operations::Disallow { connector, sandbox })?
         } else {
@@ -115,10 +119,52 @@ impl Allow {
             cx.ask_while(&operations::Allow { connector, sandbox }, &doing)?
         };
         cx.report(&View::of(&info), || {
-            let rows = rows(info.name.as_str(), &info.isolation);
-            format!("Changed the sandbox of {}:\n\n{}", info.name, ui::table(rows))
+            let (name, now) = (&info.name, rows(&info));
+            let head = if now == rows(&before) { "Nothing changed in" } else { "Changed" };
+            let notes = surprises(&before, &info, adds_hosts).concat();
+            format!("{head} the sandbox of {name}:\n\n{}{notes}", ui::table(now))
         })
     }
+}
+
+/// What an `allow` did that its name does not suggest, each as a paragraph.
+fn surprises(before: &ConnectorInfo, after: &ConnectorInfo, adds_hosts: bool) -> Vec<String> {
+    let (Isolation::Sandbox(old), Isolation::Sandbox(new)) = (&before.isolation, &after.isolation)
+    else {
+        return Vec::new();
+    };
+    let name = &after.name;
+    let nearest = |all: &[PathBuf], path: &Path| {
+        all.iter().filter(|above| path.starts_with(above)).max().cloned()
+    };
+    let lost = new.read.iter().filter(|path| nearest(&old.write, path) > nearest(&old.read, path));
+    let lost = lost.map(|path| {
+        let path = ui::word(&path.to_string_lossy());
+        format!(
+            "\n\nIt can no longer write {path}. To undo that: ferrule allow {name} --write {path}"
+        )
+    });
+    let open = (adds_hosts && new.network == Network::Open).then(|| {
+        format!(
+            "\n\nIts network is open, so it already reaches every host and none was listed. To limit \
+             it: ferrule allow {name} --network listed --host HOST"
+        )
+    });
+    lost.chain(open).collect()
+}
+
+/// The rows by which a connector's sandbox differs from what it was `before`, as a paragraph.
+pub(super) fn difference(before: &ConnectorInfo, after: &ConnectorInfo) -> String {
+    let (old, new) = (rows(before), rows(after));
+    let only = |sign, these: &[[String; 2]], those: &[[String; 2]]| -> Vec<_> {
+        let only = these.iter().filter(|row| !those.contains(row));
+        only.map(|[label, value]| row(&format!("{sign} {label}"), value)).collect()
+    };
+    let changed = [only('-', &old, &new), only('+', &new, &old)].concat();
+    if changed.is_empty() {
+        return String::new();
+    }
+    format!(" Its sandbox follows:\n\n{}", ui::table(changed))
 }
 
 impl ShowMachine {
@@ -141,8 +187,25 @@ impl ShowMachine {
     }
 }
 
-/// What confines the connector `name`: what was asked, and then what is enforced.
-pub(super) fn rows(name: &str, isolation: &Isolation) -> Vec<[String; 2]> {
+/// Where a connector starts that was `added_in` a folder.
+pub(super) fn folder_row(info: &ConnectorInfo, added_in: Option<&PathBuf>) -> Option<[String; 2]> {
+    match &info.isolation {
+        Isolation::Sandbox(sandbox) if sandbox.folder.is_none() => {
+            Some(row("Folder", "its private home"))
+        }
+        _ => added_in.map(|folder| row("Folder", folder.display().to_string())),
+    }
+}
+
+/// What confines a connector: what was asked, and then what is enforced.
+pub(super) fn rows(info: &ConnectorInfo) -> Vec<[String; 2]> {
+    let stranded = info.stranded.iter().map(|file| {
+        row("Old data", format!("{}; it stays there, unused by this command", file.display()))
+    });
+    isolation_rows(info.name.as_str(), &info.isolation).into_iter().chain(stranded).collect()
+}
+
+fn isolation_rows(name: &str, isolation: &Isolation) -> Vec<[String; 2]> {
     let summary = match isolation {
         Isolation::Sandbox(sandbox) => return sandbox_rows(name, sandbox),
         Isolation::Container { engine } => {
@@ -162,6 +225,7 @@ fn sandbox_rows(name: &str, sandbox: &SandboxInfo) -> Vec<[String; 2]> {
     rows.push(row("Isolation", "sandbox, with a private home and the system's folders to read"));
     rows.extend(read.iter().map(|path| row("Read", path.display().to_string())));
     rows.extend(write.iter().map(|path| row("Write", path.display().to_string())));
+    rows.extend(sandbox.hidden.iter().map(|path| row("Hidden", path.display().to_string())));
     rows.extend(withheld.iter().map(|path| {
         let path = path.to_string_lossy();
         row(

@@ -5,7 +5,7 @@ use ferrule_connector_core::vault::MASTER_KEY_VARIABLE;
 use ferrule_gateway::operations;
 use serde_json::json;
 
-use super::Context;
+use super::{Context, sandbox};
 use crate::error::Result;
 use crate::ui;
 
@@ -43,14 +43,17 @@ impl Secrets {
             Self::List { connector } => list(cx, connector),
             Self::Set { connector, name } => {
                 // Before anyone types a secret for nothing.
-                cx.ask(&operations::Get { connector: connector.clone() })?;
+                let get = operations::Get { connector: connector.clone() };
+                let before = cx.ask(&get)?;
                 let value = ui::read_secret("The value")?;
                 cx.ask(&operations::SetSecret {
                     connector: connector.clone(),
                     name: name.clone(),
                     value,
                 })?;
-                let text = || format!("Set {name}. {connector} has it from its next call on.");
+                let more = sandbox::difference(&before, &cx.ask(&get)?);
+                let text =
+                    || format!("Set {name}. {connector} has it from its next call on.{more}");
                 cx.report(&json!({ "connector": connector, "name": name }), text)
             }
             Self::Remove { connector, name } => {

@@ -134,3 +134,54 @@ fn bad_input_changes_nothing() {
     home.fails(1, "allow fx --remove --host a.example --host b.example", "b.example is not among");
     assert_eq!(home.json("get fx"), before);
 }
+
+#[test]
+fn the_working_folder_is_never_moved() {
+    let home = Home::new();
+    home.file("project/a");
+    let project = home.scratch.path().join("project");
+    let inside = |line: &str| {
+        assert!(
+            home.command(line).current_dir(&project).output().unwrap().status.success(),
+            "{line}"
+        );
+    };
+    let add = |options| inside(&format!("add fx {options} -- {} --reach", fixture()));
+    add("");
+    assert!(home.can("write", "own.db"));
+    inside("allow fx --write .");
+    assert!(home.can("read", "own.db"));
+    add("--replace");
+    assert!(home.can("read", "own.db") && !home.can("read", "a"));
+    assert_row(&home.ok("get fx"), "Folder", "its private home");
+
+    add("--replace --write .");
+    assert!(home.can("read", "a"));
+    inside("allow fx --remove --write .");
+    assert!(!home.can("read", "own.db"));
+    assert_row(&home.ok("get fx"), "Folder", project.to_str().unwrap());
+}
+
+#[test]
+fn it_says_when_it_took_access_away_or_did_nothing() {
+    let home = reaching("--network open");
+    home.file("notes/inner/a");
+    assert!(!home.ok("allow fx --write notes").contains("no longer"));
+    for folder in ["notes/inner", "notes"] {
+        assert_eq!(
+            home.ok(&format!("allow fx --read {folder}")).matches("no longer write").count(),
+            1
+        );
+    }
+
+    let said = home.ok("allow fx --host a.example");
+    assert!(said.starts_with("Nothing changed") && said.contains("network is open"), "{said}");
+}
+
+#[test]
+fn a_new_secret_says_what_it_changes_in_the_sandbox() {
+    let home = reaching("--env DATABASE_URL=postgres://old.example/app");
+    let said = home.pipe("postgres://new.example/app", "secrets set fx DATABASE_URL").stdout;
+    assert_row(&said, "- Host", "old.example:5432");
+    assert_row(&said, "+ Host", "new.example:5432");
+}

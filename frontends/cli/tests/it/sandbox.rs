@@ -128,3 +128,17 @@ fn a_weaker_machine_starts_nothing_until_that_is_accepted_once() {
     assert_eq!(home.json("get fx")["isolation"]["enforced"]["accepted"], true);
     assert!(home.ok("audit --event shortfalls-accepted").contains("host-rules"));
 }
+
+#[test]
+fn data_that_would_not_be_where_the_command_says_is_refused() {
+    let home = Home::new();
+    let path = |name| home.scratch.path().join(name).display().to_string();
+    let add = |options| format!("add fx {options} -- {} --reach", fixture());
+    home.fails(1, &add("--env DB=data/app.db"), &format!("the folder {} does not", path("data")));
+    home.fails(1, &add("--env STORAGE_PATH=store"), "`mkdir` or `touch`");
+    assert_eq!(home.json("list"), json!([]));
+
+    // It can make both for itself in a folder that it may write.
+    home.file("work/a");
+    home.ok(&add("--write work --env DB=work/data/app.db --env STORAGE_PATH=work/store"));
+}

@@ -193,3 +193,32 @@ fn stopping_a_connector_during_its_install_leaves_nothing_running() {
         assert!(!adding.wait().unwrap().success());
     }
 }
+
+#[test]
+fn an_installation_is_deleted_only_once_the_next_has_succeeded() {
+    let user = User::new();
+    let installed = || user.shell("ls -d state/homes/*/packages/*");
+    user.publish_npm("tool", "1.0.0", &json!({}));
+    user.ok("add tool -- npx -y tool");
+    let first = installed();
+
+    user.fails("add tool --replace -- npx -y tool@2.0.0", "2.0.0");
+    assert!(installed().contains(&first));
+    user.publish_npm("tool", "2.0.0", &json!({}));
+    user.ok("enable tool");
+    assert!(installed().lines().count() == 1 && installed() != first);
+}
+
+#[test]
+fn leaving_the_sandbox_says_where_the_data_beside_the_code_stays() {
+    let user = User::new();
+    user.publish_npm("tool", "1.0.0", &json!({}));
+    user.ok("add tool -- npx -y tool");
+    let file = format!("{}/notes.txt", code(&user));
+    user.inside("tool", &format!("echo data > {file}"));
+
+    let said = user.ok("add tool --replace --no-sandbox -- npx -y tool");
+    assert!(said.contains(&file) && said.matches("Old data").count() == 1, "{said}");
+    assert!(!user.ok("add tool --replace -- npx -y tool").contains("Old data"));
+    assert_eq!(user.inside("tool", &format!("cat {file}")), "data");
+}

@@ -3,6 +3,7 @@
 #![cfg(test)]
 
 mod browser;
+mod git;
 mod installs;
 mod made;
 mod projects;
