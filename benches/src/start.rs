@@ -116,15 +116,15 @@ fn spec(folder: &Path, data: Option<&PathBuf>) -> Result<Spec> {
 
 /// From planning until the exit status is known, which is as long as `bwrap` waits.
 fn confined(runtime: &Runtime, launcher: &ProcessLauncher, spec: &Spec) -> Result<f64> {
-    let mut launched = None;
+    let mut running = None;
     let time = timed(|| {
         runtime.block_on(async {
-            let process = launched.insert(launcher.launch(spec).await?.process);
+            let process = running.insert(launcher.launch(spec).await?.process);
             ensure!(process.wait().await?.success(), "`true` failed in the sandbox");
             Ok(())
         })
     });
-    if let Some(mut process) = launched {
+    if let Some(mut process) = running {
         runtime.block_on(process.stop());
     }
     time
