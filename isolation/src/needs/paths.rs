@@ -25,7 +25,11 @@ const IN_MEMORY: &str = ":memory:";
 
 impl Reader<'_> {
     pub(super) fn path(&mut self, label: Option<Label>, path: &Path) {
-        let Route { real, kind, .. } = self.route(path);
+        let Route { real, kind, links, .. } = self.route(path);
+        // `/dev/stdout` leads to whatever this process has open, which is not what the server means.
+        if links.iter().any(|(link, _)| link.starts_with("/proc")) {
+            return;
+        }
         let is_file = kind == Some(Kind::File);
         let is_folder = label == Some(Label::Folder) || path.to_string_lossy().ends_with('/');
         let is_settings = label == Some(Label::Settings) || has_extension(path, KEY_EXTENSIONS);

@@ -58,6 +58,7 @@ fn words_that_only_look_like_paths_get_nothing() {
         ("server --db-path :memory: sqlite:///:memory: sqlite::memory:", ""),
         ("TOKEN=ab/cd+ef.gh TZ=./test server", ""),
         ("server /dev/null /dev/stdout /proc/self /etc/hosts /usr/share", ""),
+        ("server /proc/self/cwd /dev/stderr", ""),
     ]);
 }
 
