@@ -3,13 +3,15 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::protocol::{PROGRESS_TOKEN, RESERVED_PREFIX};
+use crate::protocol::{INPUT_RESPONSES, META, PROGRESS_TOKEN, REQUEST_STATE, RESERVED_PREFIX};
 use crate::{Json, Object, Peer};
 
 pub(crate) type OnProgress = Arc<dyn Fn(Object) + Send + Sync>;
 
 /// The members that a decision reads, which are written anew for the server.
 const DECIDING_KEYS: [&str; 4] = ["name", "uri", "ref", "arguments"];
+/// The members that are filtered or dropped on the way. Another spelling would pass whole.
+const FILTERED_KEYS: [&str; 4] = [META, "task", INPUT_RESPONSES, REQUEST_STATE];
 
 /// What a tool, a prompt or a resource is given. Dropping the future that carries it cancels it.
 #[derive(Clone, Default)]
@@ -37,7 +39,7 @@ pub enum InvalidCall {
     /// The arguments are not an object.
     #[error(r#"a tool's arguments must be a JSON object, such as {{"path": "notes.txt"}}"#)]
     Arguments,
-    /// A key could be taken for the name or the arguments, as by a parser that ignores case.
+    /// A key could be taken for one that is checked, such as the name, as by a parser that ignores case.
     #[error("the key `{0}` could be mistaken for another; remove it")]
     Lookalike(String),
 }
@@ -139,10 +141,16 @@ impl Call {
             Some(arguments) if !arguments.is_object() => return Err(InvalidCall::Arguments),
             _ => {}
         }
-        for (key, _) in params.iter().filter(|(key, _)| *key != "arguments") {
+        for (key, _) in
+            params.iter().filter(|(key, _)| *key != "arguments" && !FILTERED_KEYS.contains(key))
+        {
             // Upper case, because Go's parser also reads `ſ` as `s`.
             let upper = key.to_uppercase();
-            if DECIDING_KEYS.iter().any(|deciding| deciding.eq_ignore_ascii_case(&upper)) {
+            if DECIDING_KEYS
+                .iter()
+                .chain(&FILTERED_KEYS)
+                .any(|read| read.eq_ignore_ascii_case(&upper))
+            {
                 return Err(InvalidCall::Lookalike(key.to_owned()));
             }
         }

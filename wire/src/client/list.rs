@@ -83,7 +83,9 @@ impl Client {
             let listed = page.get(member).and_then(|listed| listed.elements().ok());
             let listed = listed
                 .ok_or_else(|| ClientError::Malformed(format!("it has no array of {member}")))?;
-            for json in listed.filter(|json| seen.insert(json.clone())) {
+            // Copies, or one small entry would keep its whole page in memory.
+            for json in listed.map(|json| json.detached()).filter(|json| seen.insert(json.clone()))
+            {
                 bytes += json.as_bytes().len();
                 if entries.len() == limits::TOOLS {
                     return Ok((entries, Some((limits::TOOLS, "tools"))));

@@ -91,6 +91,8 @@ async fn a_call_that_two_parsers_could_read_differently_is_refused() {
         (r#""params":{"name":"echo"},"params":{"name":"fail"}"#, "repeated"),
         (r#""params":{"name":"echo"},"method":"tools/call""#, "repeated"),
         (r#""params":{"name":"echo","Name":"fail"}"#, "mistaken"),
+        (r#""params":{"name":"echo","_META":{}}"#, "mistaken"),
+        (r#""params":{"name":"echo","InputResponses":{}}"#, "mistaken"),
         (r#""params":{"name":"echo","argumentſ":{}}"#, "mistaken"),
         (r#""params":{"name":"echo","arguments":[]}"#, "must be a JSON object"),
         (r#""params":{"name":7}"#, "`name`"),
