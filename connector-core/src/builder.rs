@@ -15,6 +15,7 @@ use ferrule_vault::{
 
 use crate::audit::{Audit, AuditArchive, Shipper, chain_key};
 use crate::catalogs::Catalogs;
+use crate::clock::SystemClock;
 use crate::health::Load;
 use crate::hub::Parts;
 use crate::replica::{Home, Replica};
@@ -22,8 +23,7 @@ use crate::sandbox::Acceptance;
 use crate::store::{SharedStore, SledStore};
 use crate::supervisor::Homes;
 use crate::{
-    Approver, AuditSink, Clock, Error, Hub, Integration, Observer, Store, SystemClock, folders,
-    keys, limits,
+    Approver, AuditSink, Clock, Error, Hub, Integration, Observer, Store, folders, keys, limits,
 };
 
 /// The master key's file, in the state folder.

@@ -59,8 +59,12 @@ impl Parts {
         if self.load.is_draining.load(SeqCst) {
             return Some("it is stopping");
         }
-        let is_stale = self.replica.as_ref().is_some_and(Replica::is_stale);
-        is_stale.then_some("it cannot confirm that its grants are current")
+        self.is_stale().then_some("it cannot confirm that its grants are current")
+    }
+
+    /// Whether another replica may have taken back what its snapshots grant.
+    pub(crate) fn is_stale(&self) -> bool {
+        self.replica.as_ref().is_some_and(Replica::is_stale)
     }
 }
 

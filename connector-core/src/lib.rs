@@ -51,6 +51,7 @@ mod state;
 pub mod store;
 mod supervisor;
 mod tenant;
+mod unknown;
 
 pub use ferrule_catalog::{self as catalog, ConnectorName, Definition, Draft, Network, Sandbox};
 pub use ferrule_grants::{
@@ -66,8 +67,8 @@ pub use self::approval::{Answer, Approver, Grounds, Question, QuestionKind, Ques
 pub use self::audit::{AuditSink, Observer};
 pub use self::backup::{BackupError, BackupInfo};
 pub use self::builder::HubBuilder;
-pub use self::clock::{Clock, SystemClock};
-pub use self::error::{BoxError, Error, Unknown};
+pub use self::clock::Clock;
+pub use self::error::{BoxError, Error};
 pub use self::health::{Health, ReplicaInfo};
 #[cfg(feature = "handler")]
 pub use self::hosted::Handler;
@@ -83,3 +84,4 @@ pub use self::tenant::{
     GrantEdit, GrantInfo, Grid, GridEdit, GridRow, Holding, IntegrationInfo, Listing, Mark, Offer,
     Plan, Preview, Scenario, SelectionEdit, Setup, Share, Shelves, Tenant, ToolInfo,
 };
+pub use self::unknown::Unknown;

@@ -58,12 +58,12 @@ pub enum Reason {
     OutOfScope,
     /// Denied: the target needs a higher level than the grant has.
     LevelTooLow,
-    /// Denied: an argument breaks a rule.
-    ArgumentRule,
     /// Denied: the mode is `deny`, in any grant that covers the caller.
     ModeDeny,
     /// Denied: a person said "never".
     StandingDeny,
+    /// Denied: an argument breaks a rule.
+    ArgumentRule,
     /// Denied: the grant's ceiling is used up.
     RateLimit,
     /// Proposed: the tool is a red line.

@@ -4,21 +4,36 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use foldhash::HashMap;
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 /// The hash of a definition. The variant says how it was made, so that the method can change.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+///
+/// In text and in JSON it is `v1:` and 64 hexadecimal digits.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Pin {
     /// SHA-256 of the canonical form.
-    V1(#[serde(with = "hex")] [u8; 32]),
+    V1([u8; 32]),
 }
 
 impl fmt::Display for Pin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self::V1(hash) = self;
         write!(f, "v1:{}", hex::encode(hash))
+    }
+}
+
+impl Serialize for Pin {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Pin {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let text = String::deserialize(deserializer)?;
+        let hash = text.strip_prefix("v1:").and_then(|digits| hex::FromHex::from_hex(digits).ok());
+        hash.map(Self::V1).ok_or_else(|| de::Error::custom("a pin is `v1:` and 64 hex digits"))
     }
 }
 

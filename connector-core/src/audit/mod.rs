@@ -1,6 +1,7 @@
 //! The record of every call and every change.
 
 mod archive;
+mod change;
 mod file;
 mod record;
 
@@ -13,9 +14,10 @@ use ferrule_vault::SecretString;
 
 pub use self::archive::{AuditArchive, Batch, ChainEnd};
 pub(crate) use self::archive::{Shipper, chain_key};
-pub use self::file::*;
+pub use self::change::{Change, events};
+pub use self::file::{AuditFile, Filter, Page, Place, Problem, Rotation, Start, Verification};
 pub(crate) use self::record::name_on_record;
-pub use self::record::{Call, Change, Ending, Event, Missed, Record, events};
+pub use self::record::{Attempt, Call, Ending, Event, Missed, Record};
 use crate::Error;
 
 /// Where audit records go. Both methods run on the calling task, so a sink that uses the network

@@ -1,19 +1,16 @@
 //! What the audit log says.
 
-use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
-use ferrule_catalog::{ConnectorName, Origin, Sandbox, credential};
-use ferrule_grants::{Agent, AgentName, Audience, Grant, Kind, Pin, Subject};
-use ferrule_isolation::Shortfall;
-use ferrule_wire::Input;
+use ferrule_catalog::{ConnectorName, credential};
+use ferrule_grants::{AgentName, Audience, Kind};
 use jiff::Timestamp;
 use serde::Serialize;
-use strum::VariantNames;
 
+use super::Change;
 use crate::mask::MASK;
-use crate::{Answer, BackupInfo, Cause, Mark, QuestionKind, QuestionState, limits};
+use crate::{Cause, limits};
 
 /// One line of the audit log. It holds no secret.
 #[derive(Debug, Serialize)]
@@ -48,6 +45,19 @@ pub struct Missed(pub u64);
 #[serde(tag = "event", rename = "call")]
 #[non_exhaustive]
 pub struct Call {
+    /// What was called, by whom, and how that was decided.
+    #[serde(flatten)]
+    pub attempt: Attempt,
+    /// How it ended.
+    pub outcome: Ending,
+    /// How long it took.
+    pub micros: u64,
+}
+
+/// All that is known of a call before it ends.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Attempt {
     /// The run that it was part of.
     pub run: Arc<str>,
     /// Its place in that run, from 1.
@@ -75,31 +85,23 @@ pub struct Call {
     pub traceparent: Option<String>,
     /// The true reason for the decision, which the agent may not have been told.
     pub reason: Cause,
-    /// How it ended.
-    pub outcome: Ending,
-    /// How long it took.
-    pub micros: u128,
 }
 
-impl Call {
-    pub(crate) fn blank() -> Self {
-        let (run, call, agent, audience, connector, tool, arguments, approval, micros) =
-            Default::default();
-        let (reason, outcome) = (Cause::UnknownTool, Ending::Denied);
+impl Attempt {
+    /// One of which nothing is known but its place in a run.
+    pub(crate) fn new(run: Arc<str>, call: u64) -> Self {
         Self {
             run,
             call,
-            agent,
-            audience,
-            connector,
+            agent: None,
+            audience: None,
+            connector: None,
             method: None,
+            tool: String::new(),
+            arguments: String::new(),
+            approval: None,
             traceparent: None,
-            tool,
-            arguments,
-            approval,
-            reason,
-            outcome,
-            micros,
+            reason: Cause::UnknownTool,
         }
     }
 }
@@ -135,187 +137,6 @@ impl fmt::Display for Ending {
     }
 }
 
-/// A change to the hub's state.
-#[derive(Debug, Clone, Serialize, VariantNames)]
-#[serde(tag = "event", rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-#[non_exhaustive]
-#[expect(missing_docs, reason = "each variant's name and fields say all there is")]
-pub enum Change {
-    ConnectorAdded {
-        connector: ConnectorName,
-        launch: Pin,
-        sandbox: Option<Sandbox>,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        origin: Option<Origin>,
-    },
-    ConnectorReplaced {
-        connector: ConnectorName,
-        launch: Pin,
-        sandbox: Option<Sandbox>,
-    },
-    ConnectorEnabled {
-        connector: ConnectorName,
-    },
-    ConnectorDisabled {
-        connector: ConnectorName,
-    },
-    ConnectorRemoved {
-        connector: ConnectorName,
-    },
-    SignedIn {
-        connector: ConnectorName,
-    },
-    SignedOut {
-        connector: ConnectorName,
-    },
-    SandboxChanged {
-        connector: ConnectorName,
-        sandbox: Sandbox,
-    },
-    ShortfallsAccepted {
-        shortfalls: BTreeSet<Shortfall>,
-    },
-    PackageInstalled {
-        connector: ConnectorName,
-        version: String,
-    },
-    HostDenied {
-        connector: ConnectorName,
-        host: String,
-        reason: String,
-        fix: Option<String>,
-    },
-    ToolsDiscovered {
-        connector: ConnectorName,
-        tools: usize,
-        withheld: usize,
-    },
-    Drifted {
-        connector: ConnectorName,
-        tools: Vec<String>,
-    },
-    DriftAccepted {
-        connector: ConnectorName,
-        tools: Vec<String>,
-        launch: bool,
-    },
-    Marked {
-        connector: ConnectorName,
-        tools: Vec<String>,
-        marks: Vec<Mark>,
-    },
-    GrantSet {
-        connector: ConnectorName,
-        grant: Box<Grant>,
-    },
-    GrantRemoved {
-        connector: ConnectorName,
-        subject: Subject,
-    },
-    UnderWay {
-        run: Arc<str>,
-        call: u64,
-        agent: Option<AgentName>,
-        audience: Option<Audience>,
-        connector: Option<ConnectorName>,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        method: Option<&'static str>,
-        tool: String,
-        arguments: String,
-    },
-    ServerAsked {
-        run: Arc<str>,
-        call: u64,
-        connector: ConnectorName,
-        inputs: Vec<Input>,
-    },
-    ServerRefused {
-        run: Arc<str>,
-        call: u64,
-        connector: ConnectorName,
-        reason: Cause,
-    },
-    Asked {
-        id: String,
-        kind: QuestionKind,
-        connector: ConnectorName,
-        target: Kind,
-        tool: String,
-    },
-    Answered {
-        id: String,
-        connector: ConnectorName,
-        tool: String,
-        answer: Answer,
-        /// The run whose own client gave the answer, if one did.
-        #[serde(skip_serializing_if = "Option::is_none")]
-        in_client_of: Option<String>,
-    },
-    ProposalEnded {
-        id: String,
-        connector: ConnectorName,
-        state: QuestionState,
-    },
-    StandingRuleRemoved {
-        connector: ConnectorName,
-        id: String,
-    },
-    Offered {
-        id: String,
-        entry: String,
-        run: String,
-    },
-    OfferDismissed {
-        id: String,
-    },
-    CatalogRefreshed {
-        digest: String,
-    },
-    RunReset {
-        run: String,
-    },
-    AgentAdded(Agent),
-    AgentEdited(Agent),
-    AgentTokenRotated {
-        name: AgentName,
-    },
-    AgentRemoved {
-        name: AgentName,
-    },
-    SecretSet {
-        connector: ConnectorName,
-        name: String,
-    },
-    SecretRemoved {
-        connector: ConnectorName,
-        name: String,
-    },
-    SharedSecretSet {
-        integration: &'static str,
-        name: String,
-    },
-    SharedSecretRemoved {
-        integration: &'static str,
-        name: String,
-    },
-    /// An integration has changed its documents.
-    Noted {
-        what: &'static str,
-        id: String,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        agent: Option<AgentName>,
-    },
-    BackedUp(BackupInfo),
-    Restored(BackupInfo),
-    KeyRotated {
-        secrets: usize,
-    },
-    Locked,
-    Unlocked,
-    PassphraseRefused,
-}
-
 /// What a record calls the thing that was used. Like arguments, a URI may hold a credential that
 /// the vault does not know of.
 pub(crate) fn name_on_record(kind: Kind, mut name: String) -> String {
@@ -326,9 +147,4 @@ pub(crate) fn name_on_record(kind: Kind, mut name: String) -> String {
         name.truncate(name.floor_char_boundary(limits::PREVIEW_BYTES));
     }
     name
-}
-
-/// Each value of a record's `event`.
-pub fn events() -> impl Iterator<Item = &'static str> {
-    ["call"].into_iter().chain(Change::VARIANTS.iter().copied())
 }

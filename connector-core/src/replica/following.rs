@@ -1,6 +1,7 @@
 //! Applying what other replicas have committed.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Weak};
 
 use tokio::time::{Instant, sleep, timeout};
@@ -42,7 +43,7 @@ impl Replica {
         let changes = self.store.follow(&self.home.id, *applied).await.map_err(Error::Store)?;
         let is_awaited = self.apply(changes, &mut applied)?;
         self.guard_anew().await?;
-        *self.confirmed.lock() = Some(asked);
+        self.confirm(asked);
         Ok(is_awaited)
     }
 
@@ -79,6 +80,15 @@ impl Replica {
     fn tenant(&self, id: &str) -> Option<Tenant> {
         let open = self.tenants.lock().get(id).and_then(WeakTenant::upgrade);
         open.or_else(|| Some(self.hub.get()?.upgrade()?.get(id)))
+    }
+
+    /// Runs are told when it is no longer stale, since their clients may have been refused a list.
+    fn confirm(&self, asked: Instant) {
+        let last = self.confirmed.lock().replace(asked);
+        if last.is_none_or(|last| last.elapsed() >= limits::STALE_AFTER) {
+            self.recoveries.fetch_add(1, Ordering::SeqCst);
+            self.open_tenants().iter().for_each(Tenant::announce_change);
+        }
     }
 
     async fn guard_anew(&self) -> Result<(), Error> {

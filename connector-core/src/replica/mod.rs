@@ -11,6 +11,7 @@ mod home;
 mod upkeep;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 
@@ -39,6 +40,8 @@ pub(crate) struct Replica {
     writing: Arc<tokio::sync::Mutex<()>>,
     /// When the store was last asked a question whose answer has been applied.
     confirmed: Mutex<Option<Instant>>,
+    /// How often it has caught up after being stale.
+    recoveries: AtomicU64,
     /// A tenant can outlive its hub, and still needs following.
     tenants: Mutex<BTreeMap<String, WeakTenant>>,
     hub: OnceLock<Weak<Tenants>>,
@@ -72,6 +75,7 @@ impl Replica {
             applied,
             writing,
             confirmed,
+            recoveries: AtomicU64::new(0),
             tenants,
             hub,
             unguarded,
@@ -123,6 +127,10 @@ impl Replica {
 
     pub(crate) fn is_stale(&self) -> bool {
         self.age().is_none_or(|age| age >= limits::STALE_AFTER)
+    }
+
+    pub(crate) fn recoveries(&self) -> u64 {
+        self.recoveries.load(Ordering::SeqCst)
     }
 
     pub(crate) async fn begin(&self) -> Result<Writing, Error> {

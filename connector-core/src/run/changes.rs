@@ -11,6 +11,7 @@ use ferrule_wire::{Changed, ToolDefinition};
 use futures::{Stream, StreamExt, stream};
 
 use super::{Item, Run, builtin};
+use crate::replica::Replica;
 use crate::state::Entry;
 
 /// All that a run's lists depend on.
@@ -19,6 +20,8 @@ struct Fingerprint {
     tools: (Vec<(ConnectorName, Pin)>, Vec<ToolDefinition>),
     resources: Vec<Source>,
     prompts: Vec<Source>,
+    /// A stale replica lists nothing, so each recovery changes every list.
+    recoveries: u64,
 }
 
 /// A connector's resources or prompts, as far as a caller can tell without listing them.
@@ -41,10 +44,11 @@ impl Run {
             loop {
                 let until_expiry = self.until_next_expiry();
                 let current = self.fingerprint();
+                let is_back = current.recoveries != seen.recoveries;
                 let changed = [
-                    (current.tools != seen.tools).then_some(Changed::Tools),
-                    (current.resources != seen.resources).then_some(Changed::Resources),
-                    (current.prompts != seen.prompts).then_some(Changed::Prompts),
+                    (is_back || current.tools != seen.tools).then_some(Changed::Tools),
+                    (is_back || current.resources != seen.resources).then_some(Changed::Resources),
+                    (is_back || current.prompts != seen.prompts).then_some(Changed::Prompts),
                 ];
                 if current != seen {
                     return Some((stream::iter(changed.into_iter().flatten()), (swaps, current)));
@@ -68,6 +72,7 @@ impl Run {
             tools: self.listed(&snapshot, |entry, tool| (entry.name().clone(), tool.pin)),
             resources: sources(Kind::Resource, Changed::Resources),
             prompts: sources(Kind::Prompt, Changed::Prompts),
+            recoveries: self.tenant().replica().map_or(0, Replica::recoveries),
         }
     }
 

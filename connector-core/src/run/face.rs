@@ -54,6 +54,10 @@ impl Service for Run {
         (self.searches || self.offers).then(|| self.brief(self.offers))
     }
 
+    fn readiness(&self) -> Result<(), RpcError> {
+        self.check_readiness().map_err(protocol_error)
+    }
+
     fn list_tools(&self) -> Vec<ToolDefinition> {
         self.tools()
     }

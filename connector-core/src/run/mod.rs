@@ -40,7 +40,7 @@ use self::route::Action;
 pub(crate) use self::route::Item;
 pub(crate) use self::sharing::StoredRun;
 use crate::digest::random;
-use crate::state::Entry;
+use crate::state::{Entry, Snapshot};
 use crate::supervisor::{Seat, Session};
 use crate::{Error, Failure, Grounds, Question, Tenant, limits};
 
@@ -214,6 +214,15 @@ impl Run {
 
     fn tenant(&self) -> &Tenant {
         &self.shared.tenant
+    }
+
+    /// Whose grants say what it is shown. A removed agent has none, nor has anyone on a stale replica.
+    fn viewer<'a>(&'a self, snapshot: &'a Snapshot) -> Option<Caller<'a>> {
+        snapshot.caller(&self.shared.identity).filter(|_| !self.tenant().parts().is_stale())
+    }
+
+    fn check_readiness(&self) -> Result<(), CallError> {
+        self.tenant().parts().unreadiness().map_or(Ok(()), |why| Err(CallError::NotReady(why)))
     }
 
     fn seat(&self, entry: &Entry, caller: Caller<'_>) -> Seat {

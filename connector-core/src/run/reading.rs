@@ -20,6 +20,7 @@ impl Run {
     ///
     /// A prompt is named as a tool is. A resource keeps its URI, so that links to it work.
     pub async fn list(&self, listing: Listing) -> Result<Vec<Object>, CallError> {
+        self.check_readiness()?;
         let entries = self.readable(kind_of(listing));
         if let ([entry], Some(_)) = (entries.as_slice(), &self.only) {
             return self.list_of(entry, listing).await;
@@ -64,6 +65,10 @@ impl Run {
                 if let Some(mut updates) = updates.take() {
                     while let Some(updated) = updates.recv().await {
                         pause = limits::FIRST_BACKOFF;
+                        // It is held until the replica knows whether it is still granted.
+                        while run.tenant().parts().is_stale() {
+                            sleep(limits::RETRY_STORE).await;
+                        }
                         report(&updated);
                     }
                 }
@@ -82,7 +87,7 @@ impl Run {
     /// The connectors of which the caller may be granted something of this kind.
     pub(super) fn readable(&self, kind: Kind) -> Vec<Arc<Entry>> {
         let (snapshot, now) = (self.tenant().snapshot(), self.tenant().now());
-        let Some(caller) = snapshot.caller(&self.shared.identity) else { return Vec::new() };
+        let Some(caller) = self.viewer(&snapshot) else { return Vec::new() };
         self.entries(&snapshot)
             .filter(|entry| entry.could_list(caller, kind, now))
             .cloned()
@@ -92,7 +97,7 @@ impl Run {
     /// Whether the grants of `entry` show the caller something other than a tool.
     pub(super) fn is_listed(&self, entry: &Entry, kind: Kind, name: &str) -> bool {
         let snapshot = self.tenant().snapshot();
-        let caller = snapshot.caller(&self.shared.identity);
+        let caller = self.viewer(&snapshot);
         caller.is_some_and(|caller| {
             entry.decide_listing(caller, Item::Named(kind, name), self.tenant().now()).listed
         })
@@ -134,7 +139,7 @@ impl Run {
     /// audit log should say why.
     fn naming(&self, uri: &str) -> Vec<Arc<Entry>> {
         let snapshot = self.tenant().snapshot();
-        let Some(caller) = snapshot.caller(&self.shared.identity) else { return Vec::new() };
+        let Some(caller) = self.viewer(&snapshot) else { return Vec::new() };
         let names_it = |grant: &Grant| grant.resources.covers(uri) || grant.resources.denies(uri);
         let entries =
             self.entries(&snapshot).filter(|entry| entry.grants.covering(caller).any(names_it));
@@ -163,7 +168,7 @@ impl Run {
 
     /// Also what the caller may not see.
     async fn all_of(&self, entry: &Entry, listing: Listing) -> Result<Vec<Object>, CallError> {
-        self.tenant().parts().unreadiness().map_or(Ok(()), |why| Err(CallError::NotReady(why)))?;
+        self.check_readiness()?;
         let fail =
             |failure| self.failed(entry.name(), failure, false).masked(&self.tenant().leak_guard());
         self.start(entry).await.map_err(fail)?;

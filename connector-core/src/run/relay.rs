@@ -12,7 +12,6 @@ use ferrule_wire::{Input, InputRequest, Json, LogLevel, Object, OnFinished, Peer
 use super::tab::Tab;
 use super::{Cause, Item, Run, Verdict};
 use crate::audit::Change;
-use crate::replica::Replica;
 use crate::state::Entry;
 
 /// A call's client, as far as the grants and the leak guard let its server see it.
@@ -36,8 +35,7 @@ impl Governed {
             Input::Sampling => Kind::Sampling,
             Input::Roots => Kind::Roots,
         };
-        !self.run.tenant().replica().is_some_and(Replica::is_stale)
-            && self.entry().is_some_and(|entry| self.run.is_listed(&entry, kind, ""))
+        self.entry().is_some_and(|entry| self.run.is_listed(&entry, kind, ""))
     }
 
     /// Counts a use of the caller's model as a call, or one call could make any number of them.
@@ -85,6 +83,11 @@ impl Governed {
         InputRequest { key: guard.mask_text(&key), input, params }
     }
 
+    fn refuse_ungranted(&self) -> RpcError {
+        let is_stale = self.run.tenant().parts().is_stale();
+        self.refuse(if is_stale { Cause::NotReady } else { Cause::Grant(Reason::OutOfScope) })
+    }
+
     /// Records that the server gets no answer, and returns the error that says so.
     fn refuse(&self, reason: Cause) -> RpcError {
         let (run, call, connector) =
@@ -123,7 +126,7 @@ impl Peer for Governed {
         let requests = requests.into_iter().map(|request| self.screen(request));
         let answers = self.client.ask(requests.collect()).await;
         if !inputs.into_iter().all(|input| self.is_granted(input)) {
-            return Err(self.refuse(Cause::Grant(Reason::OutOfScope)));
+            return Err(self.refuse_ungranted());
         }
         let sent = answers.as_ref().map_or_else(|error| error.json().clone(), Object::to_json);
         if tenant.leak_guard().find([sent].into_iter()).forbids(&self.connector, Verdict::Allow) {
@@ -134,7 +137,7 @@ impl Peer for Governed {
 
     fn passed_over(&self, input: Input) {
         if !self.is_granted(input) {
-            self.refuse(Cause::Grant(Reason::OutOfScope));
+            self.refuse_ungranted();
         }
     }
 

@@ -2,6 +2,7 @@
 
 use ferrule_grants::{Caller, Kind, Pinned, Target, Timestamp, could_list};
 use ferrule_wire::Verb;
+use serde_json::json;
 
 use super::{Cause, Run};
 use crate::digest::Digest;
@@ -84,7 +85,8 @@ impl Entry {
         match item {
             Item::Tool(tool) => self.pinned(tool),
             Item::Named(kind, name) => {
-                Pinned { launch: self.launch, tool: Digest::of(&format!("{kind:?} {name}")).into() }
+                let named = json!([kind, name]).to_string();
+                Pinned { launch: self.launch, tool: Digest::of(&named).into() }
             }
         }
     }

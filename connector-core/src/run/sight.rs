@@ -28,6 +28,8 @@ pub(super) struct Seen<'a> {
 
 impl Run {
     /// The tools that it may call or ask to call, in a stable order. Listing starts nothing.
+    ///
+    /// A replica that cannot confirm its grants has none.
     pub fn tools(&self) -> Vec<ToolDefinition> {
         let (mut tools, builtins) =
             self.listed(&self.tenant().snapshot(), |_, tool| self.shown(tool).clone());
@@ -57,9 +59,8 @@ impl Run {
         (tools.map(|seen| view(seen.entry, seen.tool)).collect(), builtins)
     }
 
-    /// There is none for an agent that has been removed.
     pub(super) fn sight<'a>(&'a self, snapshot: &'a Snapshot) -> Option<Sight<'a>> {
-        Some(Sight { run: self, snapshot, caller: snapshot.caller(&self.shared.identity)? })
+        Some(Sight { run: self, snapshot, caller: self.viewer(snapshot)? })
     }
 
     pub(super) fn entries<'a>(

@@ -8,13 +8,13 @@ use ferrule_grants::Caller;
 use ferrule_wire::{ToolResult, give_way};
 
 use super::{CallError, Cause, Identity, Run};
-use crate::audit::{Call, Change, Ending, Event};
+use crate::audit::{Attempt, Call, Change, Ending, Event};
 
 /// Dropped before its end, it records that the caller stopped waiting.
 pub(super) struct Trail<'a> {
     run: &'a Run,
     started: Instant,
-    pub(super) record: Call,
+    pub(super) record: Attempt,
     pub(super) sent: bool,
     stage: Stage,
 }
@@ -33,13 +33,8 @@ impl<'a> Trail<'a> {
         } else {
             None
         };
-        let record = Call {
-            run: run.shared.id.clone(),
-            call: run.shared.calls.fetch_add(1, Ordering::Relaxed) + 1,
-            agent,
-            arguments,
-            ..Call::blank()
-        };
+        let call = run.shared.calls.fetch_add(1, Ordering::Relaxed) + 1;
+        let record = Attempt { agent, arguments, ..Attempt::new(run.shared.id.clone(), call) };
         run.tenant().parts().load.begin();
         Self { run, started: Instant::now(), record, sent: false, stage: Stage::Open }
     }
@@ -63,9 +58,7 @@ impl<'a> Trail<'a> {
     }
 
     pub(super) fn check_readiness(&mut self) -> Result<(), CallError> {
-        let Some(why) = self.run.tenant().parts().unreadiness() else { return Ok(()) };
-        self.record.reason = Cause::NotReady;
-        Err(CallError::NotReady(why))
+        self.run.check_readiness().inspect_err(|_| self.record.reason = Cause::NotReady)
     }
 
     /// Returns `result` once its record has reached the operating system.
@@ -88,18 +81,7 @@ impl<'a> Trail<'a> {
 
     /// Records that a slow call has been sent, in case the process does not live to see its end.
     pub(super) fn under_way(&self) {
-        let Call { run, call, agent, audience, connector, method, tool, arguments, .. } =
-            self.record.clone();
-        let _noted = self.run.tenant().record_changes([Change::UnderWay {
-            run,
-            call,
-            agent,
-            audience,
-            connector,
-            method,
-            tool,
-            arguments,
-        }]);
+        let _noted = self.run.tenant().record_changes([Change::UnderWay(self.record.clone())]);
     }
 
     /// Records a call that was too malformed to be decided.
@@ -110,12 +92,10 @@ impl<'a> Trail<'a> {
 
     fn append(&mut self, outcome: Ending) -> io::Result<()> {
         self.stage = Stage::Appended;
-        let record = std::mem::replace(&mut self.record, Call::blank());
-        self.run.tenant().record(Event::Call(Call {
-            outcome,
-            micros: self.started.elapsed().as_micros(),
-            ..record
-        }))
+        let spent = Attempt::new(self.record.run.clone(), self.record.call);
+        let attempt = std::mem::replace(&mut self.record, spent);
+        let micros = self.started.elapsed().as_micros().try_into().unwrap_or(u64::MAX);
+        self.run.tenant().record(Event::Call(Call { attempt, outcome, micros }))
     }
 }
 

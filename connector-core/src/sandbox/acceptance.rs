@@ -6,9 +6,10 @@ use std::io;
 use std::path::PathBuf;
 
 use ferrule_isolation::Shortfall;
+use ferrule_vault::disk;
 use parking_lot::Mutex;
-use tokio::fs::{self, File};
-use tokio::io::AsyncWriteExt;
+use tokio::fs;
+use tokio::task::spawn_blocking;
 
 use crate::Error;
 
@@ -30,14 +31,9 @@ impl Acceptance {
     }
 
     pub(crate) async fn accept(&self, shortfalls: &BTreeSet<Shortfall>) -> Result<(), Error> {
-        let write = async {
-            let mut file = File::create(&self.file).await?;
-            file.write_all(&serde_json::to_vec(shortfalls)?).await?;
-            file.flush().await?;
-            file.sync_all().await
-        };
-        let written: io::Result<()> = write.await;
-        written.map_err(Error::folder(&self.file))?;
+        let (file, text) = (self.file.clone(), serde_json::to_vec(shortfalls));
+        let written = spawn_blocking(move || disk::replace_file(&file, &text?)).await;
+        written.map_err(io::Error::other).flatten().map_err(Error::folder(&self.file))?;
         self.current.lock().extend(shortfalls);
         Ok(())
     }

@@ -74,14 +74,8 @@ pub struct MachineInfo {
 }
 
 impl Isolation {
-    pub(crate) fn find_hidden(&mut self, entry: &Entry, parts: &Parts) {
-        if let (Self::Sandbox(info), Some((_, sandbox))) = (self, super::of(&entry.definition)) {
-            let plan = plan(&entry.footprint.policy(sandbox, parts), None, parts);
-            info.hidden = plan.map(|plan| plan.hidden().map(Path::to_owned).collect());
-        }
-    }
-
-    pub(crate) fn of(entry: &Entry, parts: &Parts) -> Self {
+    /// Only one that `finds_hidden` reads the disk.
+    pub(crate) fn of(entry: &Entry, parts: &Parts, finds_hidden: bool) -> Self {
         let command = match &entry.definition.launch {
             Launch::Command(command) => command,
             Launch::Remote(_) => return Self::Remote,
@@ -93,6 +87,7 @@ impl Isolation {
         };
         let (footprint, machine) = (&entry.footprint, parts.launcher.machine());
         let policy = footprint.policy(sandbox, parts);
+        let plan = finds_hidden.then(|| plan(&policy, None, parts)).flatten();
         let with = |wanted| {
             policy
                 .paths
@@ -105,7 +100,7 @@ impl Isolation {
             footprint.needs.withheld.iter().filter(|path| !policy.paths.contains_key(*path));
         Self::Sandbox(Box::new(SandboxInfo {
             folder: footprint.folder.clone(),
-            hidden: None,
+            hidden: plan.map(|plan| plan.hidden().map(Path::to_owned).collect()),
             read: with(Access::Read),
             write: with(Access::Write),
             withheld: withheld.cloned().collect(),

@@ -207,12 +207,15 @@ pub(super) fn status(entry: &Entry, processes: Status) -> Status {
 }
 
 pub(super) fn info(entry: &Entry, parts: &Parts) -> ConnectorInfo {
-    let mut info = summary(entry, parts);
-    info.isolation.find_hidden(entry, parts);
-    info
+    describe(entry, Isolation::of(entry, parts, true))
 }
 
+/// As [`info`], without what takes a look at the disk.
 pub(super) fn summary(entry: &Entry, parts: &Parts) -> ConnectorInfo {
+    describe(entry, Isolation::of(entry, parts, false))
+}
+
+fn describe(entry: &Entry, isolation: Isolation) -> ConnectorInfo {
     let health = entry.supervisor.health();
     let inventory = entry.inventory.as_deref();
     let held = entry.held();
@@ -236,7 +239,7 @@ pub(super) fn summary(entry: &Entry, parts: &Parts) -> ConnectorInfo {
         failure: health.failure,
         auth: entry.auth,
         next_command: entry.auth.next_command(&entry.definition).filter(|_| entry.enabled),
-        isolation: Isolation::of(entry, parts),
+        isolation,
         stranded: entry.footprint.stranded.clone(),
         definition: entry.definition.clone(),
     }

@@ -1,13 +1,10 @@
 //! What would happen to a call, for the operator. Nothing is run, charged or recorded.
 
-use ferrule_grants::{
-    ArgumentRule, Caller, Kind, Level, Pin, Reach, Reason, Subject, decide_grant,
-};
+use ferrule_grants::{ArgumentRule, Caller, Kind, Level, Pin, Reach, Subject, decide_grant};
 use ferrule_wire::Json;
 use serde::{Deserialize, Serialize};
 
 use super::Tenant;
-use super::preview::without_rules;
 use crate::inventory::prefix_of;
 use crate::run::{Item, Memory};
 use crate::state::Entry;
@@ -69,21 +66,11 @@ impl Tenant {
         connector: &str,
         tool: &str,
     ) -> Result<ToolInfo, Error> {
-        self.explain_call(identity, connector, tool, &Scenario::default())
+        self.explain_use(identity, connector, Kind::Tool, tool, &Scenario::default())
     }
 
-    /// As [`Tenant::explain`], for a call with arguments or in an open run.
-    pub fn explain_call(
-        &self,
-        identity: &Identity,
-        connector: &str,
-        tool: &str,
-        scenario: &Scenario,
-    ) -> Result<ToolInfo, Error> {
-        self.explain_use(identity, connector, Kind::Tool, tool, scenario)
-    }
-
-    /// As [`Tenant::explain_call`], also for a resource or a prompt, whether or not it exists.
+    /// As [`Tenant::explain`], for a call with arguments or in an open run, and also for a resource
+    /// or a prompt, whether or not that exists.
     pub fn explain_use(
         &self,
         identity: &Identity,
@@ -150,16 +137,7 @@ impl Tenant {
                     memory.inform(entry.request(caller, item, self.now()), entry.name());
                 request.ledger = &ledger;
                 request.arguments = arguments.map_or(request.arguments, Json::as_bytes);
-                let unruled;
-                let mut decision = decide_grant(&entry.grants, &request);
-                // A rule must not take the blame for a denial that no argument could lift.
-                if arguments.is_none()
-                    && decision.reason == Reason::ArgumentRule
-                    && !decision.listed
-                {
-                    unruled = without_rules(&entry.grants);
-                    decision = decide_grant(&unruled, &request);
-                }
+                let decision = decide_grant(&entry.grants, &request);
                 let (verdict, guard) = (Verdict::from(&decision.outcome), self.leak_guard());
                 let name = matches!(item, Item::Named(..)).then(|| Json::string(item.name()));
                 let leaks = guard

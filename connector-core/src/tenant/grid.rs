@@ -69,14 +69,10 @@ pub struct GridRow {
 }
 
 impl Tenant {
-    /// Decides each tool as the broker would after these steps. Nothing is changed.
-    pub fn grid(&self, request: &GridEdit) -> Result<Grid, Error> {
-        self.grid_among(request, &[])
-    }
-
-    /// As [`Tenant::grid`], if the unsaved steps of `others` were saved too. Any of those that can
-    /// no longer be made are passed over: their own grids say why, and so does a save.
-    pub fn grid_among(&self, request: &GridEdit, others: &[GridEdit]) -> Result<Grid, Error> {
+    /// Decides each tool as the broker would after these steps, and the unsaved ones of `others`.
+    /// Nothing is changed. Any of `others` that can no longer be made are passed over: their own
+    /// grids say why, and so does a save.
+    pub fn grid(&self, request: &GridEdit, others: &[GridEdit]) -> Result<Grid, Error> {
         let GridEdit { connector, subject, .. } = request;
         let edit = &mut self.rehearsal();
         let (before, revision) = (edit.entry(connector)?, self.revision_of(edit, request)?);

@@ -218,7 +218,7 @@ impl Shift<'_> {
     }
 }
 
-pub(super) fn without_rules(grants: &Grants) -> Grants {
+fn without_rules(grants: &Grants) -> Grants {
     let mut unruled = grants.clone();
     for mut grant in grants.iter().filter(|it| !it.rules.is_empty()).map(Grant::clone) {
         grant.rules.clear();

@@ -1,6 +1,7 @@
 //! A run that holds private data and untrusted content sends nothing out without a person.
 
 use ferrule_connector_core::catalog::Reach;
+use ferrule_connector_core::grants::Kind;
 use ferrule_connector_core::grants::Reason;
 use ferrule_connector_core::{
     Answer, Approval, Error, GrantEdit, Identity, Mark, Run, Scenario, Verdict, limits,
@@ -47,7 +48,7 @@ async fn it_takes_all_three_in_one_agent_s_run() {
     let id = asked(&run, "echo", json!({})).await;
     assert_eq!(world.question(&id).unwrap().reason, Reason::DataFlow);
     let scenario = Scenario { run: Some(run.id().into()), arguments: None };
-    let info = world.explain_call(&bot().into(), FIXTURE, "echo", &scenario).unwrap();
+    let info = world.explain_use(&bot().into(), FIXTURE, Kind::Tool, "echo", &scenario).unwrap();
     assert_eq!(info.explanation.decision, Verdict::Ask);
 }
 

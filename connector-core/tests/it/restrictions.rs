@@ -1,5 +1,6 @@
 //! A grant's state, its level and its rules on arguments.
 
+use ferrule_connector_core::grants::Kind;
 use ferrule_connector_core::grants::Reason;
 use ferrule_connector_core::{
     Approval, Audience, CallError, Cause, Error, GrantEdit, Level, Mark, Scenario, Subject, catalog,
@@ -40,7 +41,8 @@ async fn a_call_that_breaks_a_rule_is_told_the_rule_and_does_not_run() {
         [json!({"path": "/etc"}), json!({"path": "/srv/../etc"}), json!({"path": 1}), json!({})]
     {
         let scenario = Scenario { arguments: Some(arguments.clone().into()), run: None };
-        let info = world.explain_call(&bot().into(), FIXTURE, "echo", &scenario).unwrap();
+        let info =
+            world.explain_use(&bot().into(), FIXTURE, Kind::Tool, "echo", &scenario).unwrap();
         assert_eq!(info.explanation.reason, Cause::Grant(Reason::ArgumentRule));
         let denied = call(&run, "echo", arguments).await;
         assert_like!(denied, Err(CallError::Denied { rule: Some(told), .. }) if told == rule);

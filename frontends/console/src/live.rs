@@ -29,7 +29,7 @@ pub(crate) async fn stream(
 ) -> Response {
     let hub = session.controller.hub();
     let is_change = |event: &Event| match event {
-        Event::Change(change) => !matches!(change, Change::UnderWay { .. }),
+        Event::Change(change) => !matches!(change, Change::UnderWay(_)),
         Event::Call(_) => false,
     };
     let events = hub.events().map(move |event| event.map_or(true, |event| is_change(&event)));

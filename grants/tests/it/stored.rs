@@ -22,7 +22,7 @@ fn assert_stored<T: Serialize + DeserializeOwned + PartialEq + Debug>(value: &T,
 }
 
 fn pin(byte: &str) -> Value {
-    json!({ "v1": byte.repeat(32) })
+    json!(format!("v1:{}", byte.repeat(32)))
 }
 
 fn stored_grant() -> Value {

@@ -27,6 +27,7 @@ mod secrets;
 
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use ferrule_connector_core::HubBuilder;
 use tokio::sync::OnceCell;
@@ -44,15 +45,18 @@ pub struct Postgres {
     listener: Listener,
     vault: Arc<Seen>,
     migrated: OnceCell<()>,
+    /// Whether the last round of following did not end well.
+    is_failing: AtomicBool,
 }
 
 impl Postgres {
-    /// Connects, and makes the schema `ferrule`, or else leaves its migration to the first use. After an error, nothing has changed.
+    /// Connects, and makes the schema `ferrule`, or else leaves its migration to the first use.
+    /// After an error, nothing has changed.
     pub async fn connect(address: &Address) -> Result<Self, Error> {
         let pool = Pool::new(address)?;
         schema::prepare(&pool, Older::Leave).await?;
-        let (vault, migrated) = Default::default();
-        Ok(Self { listener: Listener::start(pool.clone()), pool, vault, migrated })
+        let (vault, migrated, is_failing) = Default::default();
+        Ok(Self { listener: Listener::start(pool.clone()), pool, vault, migrated, is_failing })
     }
 
     /// Makes the hub of `builder` a replica on this database.

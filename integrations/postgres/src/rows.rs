@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use async_trait::async_trait;
 use ferrule_connector_core::store::{Changes, Held, Position, Row, SharedStore, Turn, Write};
@@ -81,10 +82,13 @@ impl SharedStore for Postgres {
         let (lease, (epoch, revision)) =
             (self.lease().await?, since.map(|it| (it.epoch, it.revision)).unzip());
         // One that can never catch up again must fall silent, or every writer would wait for it.
-        head(&lease, &self.vault).await?;
+        if self.is_failing.swap(true, Ordering::Relaxed) {
+            head(&lease, &self.vault).await?;
+        }
         lease.query(HEARD, &[&replica, &epoch, &revision]).await?;
         let changes = changes(&lease, &self.vault, since).await?;
         lease.done();
+        self.is_failing.store(false, Ordering::Relaxed);
         Ok(changes)
     }
 

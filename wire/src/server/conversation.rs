@@ -101,6 +101,7 @@ impl<S: Service> Conversation<S> {
         }
         if method == LIST_TOOLS {
             job::check_cursor(&params)?;
+            self.service.readiness()?;
             let tools = self.service.list_tools();
             return Ok(Step::Reply(job::page(
                 id,

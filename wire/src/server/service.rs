@@ -18,6 +18,11 @@ pub trait Service: Send + Sync + 'static {
         None
     }
 
+    /// An error to give a client in place of the list of tools, while that is not known.
+    fn readiness(&self) -> Result<(), RpcError> {
+        Ok(())
+    }
+
     /// The tools to list now.
     fn list_tools(&self) -> Vec<ToolDefinition>;
 

@@ -126,15 +126,15 @@ impl Builtin {
         let preview = guard.preview(call.arguments(), &guard.find(call.payloads()));
         let mut trail = Trail::new(run, preview);
         self.name().clone_into(&mut trail.record.tool);
+        if let Err(error) = trail.check_readiness() {
+            return trail.end(Err(error)).await;
+        }
         let Some(sight) = run.sight(&snapshot) else {
             trail.record.reason = Cause::UnknownAgent;
             return trail.end(Err(CallError::UnknownTool(self.to_string()))).await;
         };
         trail.made_by(sight.caller);
         trail.record.reason = Cause::Builtin;
-        if let Err(error) = trail.check_readiness() {
-            return trail.end(Err(error)).await;
-        }
         let result = match work(sight).await {
             Ok(result) => run.publish().await.map(|()| guard.mask_result(result)),
             // It may quote its arguments, so it is masked before it is cut.

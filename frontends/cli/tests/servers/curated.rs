@@ -12,7 +12,7 @@ fn connect(user: &User, slug: &str, options: &str) {
     let tools = user.ok(&format!("tools {slug} --owner --json"));
     let tools: Vec<Value> = serde_json::from_str(&tools).unwrap();
     let text = |value: &Value| value.as_str().unwrap().to_owned();
-    let pin = |tool: &Value| (text(&tool["name"]), format!("v1:{}", text(&tool["pin"]["v1"])));
+    let pin = |tool: &Value| (text(&tool["name"]), text(&tool["pin"]));
     let pins = tools.iter().map(pin).collect();
     assert_eq!(Catalog::curated().entry(slug).unwrap().check, Check::Started { pins });
 }

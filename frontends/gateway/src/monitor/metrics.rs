@@ -31,9 +31,9 @@ impl Default for Metrics {
 impl Observer for Metrics {
     fn observe(&self, record: &Record<'_>) {
         let Event::Call(call) = record.event else { return };
-        let name = call.connector.as_ref().map_or("", ConnectorName::as_str);
+        let name = call.attempt.connector.as_ref().map_or("", ConnectorName::as_str);
         let connector = || ("connector", name.to_owned());
-        let took = Duration::from_micros(call.micros.try_into().unwrap_or(u64::MAX));
+        let took = Duration::from_micros(call.micros);
         self.durations.get_or_create(&[connector()]).observe(took.as_secs_f64());
         self.calls.get_or_create(&[connector(), ("outcome", call.outcome.to_string())]).inc();
     }

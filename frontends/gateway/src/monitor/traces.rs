@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::time::{Duration, SystemTime};
 
 use ferrule_connector_core::Observer;
-use ferrule_connector_core::audit::{Ending, Event, Record};
+use ferrule_connector_core::audit::{Call, Ending, Event, Record};
 use opentelemetry::propagation::TextMapPropagator;
 use opentelemetry::trace::{Span, SpanKind, Status, Tracer, TracerProvider};
 use opentelemetry::{Context, KeyValue};
@@ -42,14 +42,14 @@ impl Traces {
 
 impl Observer for Traces {
     fn observe(&self, record: &Record<'_>) {
-        let Event::Call(call) = record.event else { return };
+        let Event::Call(Call { attempt: call, outcome, micros, .. }) = record.event else { return };
         let carrier: HashMap<_, _> =
             call.traceparent.iter().map(|it| ("traceparent".to_owned(), it.clone())).collect();
         let parent = TraceContextPropagator::new().extract_with_context(&Context::new(), &carrier);
         let method = call.method.unwrap_or("tools/call");
         let end = SystemTime::UNIX_EPOCH
             + Duration::from_micros(record.time.as_microsecond().unsigned_abs());
-        let took = Duration::from_micros(call.micros.try_into().unwrap_or_default());
+        let took = Duration::from_micros(*micros);
         let attributes = [
             ("mcp.method.name", Some(method.to_owned())),
             ("gen_ai.tool.name", call.method.is_none().then(|| call.tool.clone())),
@@ -58,7 +58,7 @@ impl Observer for Traces {
             ("ferrule.agent", call.agent.as_ref().map(ToString::to_string)),
             ("ferrule.run", Some(call.run.to_string())),
             ("ferrule.reason", json!(call.reason).as_str().map(str::to_owned)),
-            ("ferrule.outcome", Some(call.outcome.to_string())),
+            ("ferrule.outcome", Some(outcome.to_string())),
         ];
         // Backends index spans by name, and a tool's may be whatever its caller made up.
         let name = call
@@ -70,8 +70,8 @@ impl Observer for Traces {
         let attributes =
             attributes.into_iter().filter_map(|(key, value)| Some(KeyValue::new(key, value?)));
         let mut span = span.with_attributes(attributes).start_with_context(&self.0, &parent);
-        if matches!(call.outcome, Ending::Error | Ending::NotSent | Ending::Unknown) {
-            span.set_status(Status::error(call.outcome.to_string()));
+        if matches!(outcome, Ending::Error | Ending::NotSent | Ending::Unknown) {
+            span.set_status(Status::error(outcome.to_string()));
         }
         span.end_with_timestamp(end);
     }

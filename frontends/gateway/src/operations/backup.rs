@@ -5,16 +5,22 @@ use std::path::PathBuf;
 use ferrule_connector_core::vault::{SecretString, disk};
 use ferrule_connector_core::{BackupInfo, Hub};
 
+use super::Access::Operator;
+use super::Secret;
 use crate::Fault;
 
 /// Several times that of a hundred thousand grants.
 const MOST_BYTES: u64 = 2 << 30;
 
-pub(super) async fn write(
-    hub: &Hub,
-    path: PathBuf,
-    passphrase: &SecretString,
-) -> Result<BackupInfo, Fault> {
+operations! { |hub, _progress|
+    /// Writes the state to a file.
+    Backup { path: PathBuf, passphrase: Secret } -> BackupInfo, Operator => write(hub, path, &passphrase.0).await?;
+    /// Takes it from one.
+    Restore { path: PathBuf, passphrase: Secret, replace: bool } -> BackupInfo, Operator =>
+        read(hub, path, &passphrase.0, replace).await?;
+}
+
+async fn write(hub: &Hub, path: PathBuf, passphrase: &SecretString) -> Result<BackupInfo, Fault> {
     let (file, info) = hub.backup(passphrase).await?;
     let failed = |cause: &dyn std::fmt::Display| {
         Fault::new(format!("cannot write {}: {cause}", path.display()))
@@ -24,7 +30,7 @@ pub(super) async fn write(
     written.map_err(|error| failed(&error))?.map(|()| info).map_err(|error| failed(&error))
 }
 
-pub(super) async fn read(
+async fn read(
     hub: &Hub,
     path: PathBuf,
     passphrase: &SecretString,

@@ -8,8 +8,17 @@ use ferrule_connector_core::{
 use serde::{Deserialize, Serialize};
 use tokio::sync::mpsc;
 
-use super::Call;
+use super::Access;
 use crate::Fault;
+
+operations! { |hub, progress|
+    /// Lists what a caller is granted of a connector's resources and templates, or of its prompts.
+    Browse { connector: String, kind: Kind, identity: Identity } -> Vec<Json>, Access::to_act_as(&identity) =>
+        browse(hub, &connector, kind, identity).await?;
+    /// Calls a tool, reads a resource or gets a prompt. Closing the connection cancels it.
+    Call { connector: String, kind: Kind, name: String, arguments: Json, identity: Identity } -> Called, Access::to_act_as(&identity) =>
+        call(hub, Call { connector, kind, name, arguments, identity }, progress).await?;
+}
 
 /// What became of a [`Call`].
 #[derive(Debug, Serialize, Deserialize)]
@@ -31,11 +40,7 @@ pub enum Called {
     },
 }
 
-pub(super) async fn call(
-    hub: &Hub,
-    call: Call,
-    progress: mpsc::Sender<String>,
-) -> Result<Called, Fault> {
+async fn call(hub: &Hub, call: Call, progress: mpsc::Sender<String>) -> Result<Called, Fault> {
     let Call { connector, kind, name, arguments, identity } = call;
     hub.check(&identity)?;
     let run = hub.run(identity.clone()).only(&connector)?;
@@ -67,7 +72,7 @@ pub(super) async fn call(
     }
 }
 
-pub(super) async fn browse(
+async fn browse(
     hub: &Hub,
     connector: &str,
     kind: Kind,

@@ -2,14 +2,37 @@
 
 use std::sync::Arc;
 
+use ferrule_connector_core::grants::{Pin, Standing};
 use ferrule_connector_core::wire::Canonical;
 use ferrule_connector_core::{
-    Answer, ConnectorName, Drift, Hub, Json, Listing, Offer, Question, QuestionState,
+    Answer, ConnectorName, Drift, Hub, Json, Listing, Offer, Question, QuestionState, RunInfo,
 };
 use ferrule_staff::{Brief, Desk};
 use serde::{Deserialize, Serialize};
 
+use super::Access::{self, Anyone, Operator};
 use crate::{Fault, display};
+
+operations! { |hub, _progress|
+    /// Gives all that waits for a person.
+    Inbox { path: Option<String> } -> Waiting, Anyone => waiting(hub, path.as_deref());
+    /// Says what has drifted.
+    Review { connector: String } -> Vec<Changed>, Anyone => changes(hub, &connector).await?;
+    /// Accepts what was reviewed.
+    Accept { connector: String, pins: Vec<Pin> } -> (), Operator => hub.accept(&connector, &pins).await?;
+    /// Lists the approvals and proposals.
+    Questions {} -> Vec<Arc<Question>>, Anyone => hub.questions();
+    /// Answers one.
+    Settle { id: String, answer: Answer } -> Arc<Question>, Access::to_give(answer) => hub.answer(&id, answer).await?;
+    /// Lists the standing rules.
+    StandingRules {} -> Vec<(ConnectorName, Standing)>, Anyone => hub.standing_rules();
+    /// Removes one.
+    RemoveStandingRule { id: String } -> (), Operator => hub.remove_standing_rule(&id).await?;
+    /// Lists the open runs.
+    Runs {} -> Vec<RunInfo>, Anyone => hub.runs();
+    /// Resets one.
+    ResetRun { id: String } -> (), Operator => hub.reset_run(&id).await?;
+}
 
 /// All that waits for a person.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -58,7 +81,7 @@ pub struct Changed {
     pub diff: String,
 }
 
-pub(super) fn waiting(hub: &Hub, path: Option<&str>) -> Waiting {
+fn waiting(hub: &Hub, path: Option<&str>) -> Waiting {
     let pending = hub.questions().into_iter().filter(|it| it.state == QuestionState::Pending);
     let asked = |question: Arc<Question>| Asked {
         arguments: indented(&question.arguments),
@@ -83,7 +106,7 @@ pub(super) fn indented(arguments: &Json) -> String {
     Canonical::of(arguments).map_or_else(|_| arguments.to_string(), |it| format!("{it:#}"))
 }
 
-pub(super) async fn changes(hub: &Hub, connector: &str) -> Result<Vec<Changed>, Fault> {
+async fn changes(hub: &Hub, connector: &str) -> Result<Vec<Changed>, Fault> {
     let drifts = hub.review(connector)?.into_iter().map(|drift| Changed {
         diff: display::diff(drift.before.as_deref().unwrap_or_default(), &drift.after),
         drift,

@@ -64,4 +64,10 @@ async fn every_replicas_chain_is_shipped_whole_and_tampering_is_found() {
     }
     sql("update ferrule.chains set seal = '' where ITS");
     assert!(problems(&one).await.contains("anchor"));
+
+    // A replica whose own chain has gone ships it again from its spool.
+    sql("delete from ferrule.batches where ITS; delete from ferrule.chains where ITS");
+    assert_eq!(problems(&other).await, "");
+    let calls = sql("select count(*) from ferrule.audit where ITS and record->>'outcome' = 'ok'");
+    assert_eq!(calls, "4");
 }
