@@ -75,7 +75,7 @@ async fn a_read_grant_reaches_only_what_is_marked_as_reading() {
 }
 
 #[tokio::test]
-async fn annotations_are_believed_once_accepted_and_until_the_changes() {
+async fn annotations_are_believed_once_accepted_and_until_the_tool_changes() {
     let world = World::granting(team(Approval::Auto)).await;
     let level = || world.explain(&bot().into(), FIXTURE, "a").unwrap().level;
     let mut reader = tool("a");
