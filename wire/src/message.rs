@@ -14,11 +14,11 @@ use crate::{Json, Object};
 pub(crate) enum Message {
     Request {
         id: Json,
-        method: String,
+        method: Cow<'static, str>,
         params: Object,
     },
     Notification {
-        method: String,
+        method: Cow<'static, str>,
         params: Object,
     },
     Response {
@@ -58,7 +58,7 @@ struct Envelope {
     is_json: bool,
     version: Option<bool>,
     id: Option<Json>,
-    method: Option<String>,
+    method: Option<Cow<'static, str>>,
     params: Option<Object>,
     result: Option<Object>,
     error: Option<Json>,
@@ -129,7 +129,9 @@ impl<'de> Visitor<'de> for Fields<'_> {
                     envelope.version.replace(members.next_value::<Key<'_>>()?.0 == "2.0").is_some()
                 }
                 "id" => envelope.id.replace(Json::within(source, members.next_value()?)).is_some(),
-                "method" => envelope.method.replace(members.next_value()?).is_some(),
+                "method" => {
+                    envelope.method.replace(members.next_value::<Key<'_>>()?.into_owned()).is_some()
+                }
                 "params" => envelope.params.replace(members.next_value_seed(object)?).is_some(),
                 "result" => envelope.result.replace(members.next_value_seed(object)?).is_some(),
                 "error" => {

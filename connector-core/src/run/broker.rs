@@ -135,7 +135,7 @@ impl<'a> Broker<'a> {
             let route = Route { caller, entry, item };
             match self.decide(&route, &call)? {
                 Step::Dispatch(permit, session) => {
-                    return self.dispatch(&route, &session, permit, call).await;
+                    return Box::pin(self.dispatch(&route, &session, permit, call)).await;
                 }
                 Step::Start => self.start(entry).await?,
                 Step::Charge(due) => {

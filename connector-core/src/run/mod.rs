@@ -138,10 +138,12 @@ impl Run {
 
     /// As [`Run::call`], for a call that follows progress.
     pub async fn call_with(&self, name: &str, call: Call) -> Result<ToolResult, CallError> {
+        // Both are boxed, since every future around this one would copy their kilobytes again.
         match self.builtin(name) {
-            // Boxed, so that the usual call's future stays small.
             Some(builtin) => Box::pin(builtin.call(self, call)).await,
-            None => Ok(broker::call(self, Action::TOOL, name, call, Purpose::Use).await?.result),
+            None => Ok(Box::pin(broker::call(self, Action::TOOL, name, call, Purpose::Use))
+                .await?
+                .result),
         }
     }
 

@@ -63,7 +63,7 @@ impl<'a> Trail<'a> {
 
     /// Returns `result` once its record has reached the operating system.
     pub(super) async fn end(
-        mut self,
+        &mut self,
         result: Result<ToolResult, CallError>,
     ) -> Result<ToolResult, CallError> {
         let ran = self.sent;

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, Visitor};
 
 use crate::frame::Frame;
+use crate::protocol::{CALL_TOOL, META};
 use crate::{Json, limits};
 
 /// The members of a JSON object, in their order, with each value still as text.
@@ -87,6 +88,15 @@ impl<K: Into<Cow<'static, str>>> FromIterator<(K, Json)> for Object {
 #[derive(Deserialize)]
 pub(crate) struct Key<'a>(#[serde(borrow)] pub(crate) Cow<'a, str>);
 
+impl Key<'_> {
+    /// Allocates nothing for the words of a usual call.
+    pub(crate) fn into_owned(self) -> Cow<'static, str> {
+        const USUAL: [&str; 6] = ["name", "arguments", "content", "isError", META, CALL_TOOL];
+        let usual = USUAL.into_iter().find(|usual| *usual == self.0);
+        usual.map_or_else(|| self.0.into_owned().into(), Cow::Borrowed)
+    }
+}
+
 /// Reads an [`Object`] whose values point into `source`; `null` is an empty one.
 ///
 /// A flaw is noted and reading goes on, so that the caller still finds the message's id.
@@ -148,16 +158,16 @@ impl<'de> Visitor<'de> for ObjectSeed<'_> {
 
     fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<Object, A::Error> {
         let mut object = Object::default();
-        while let Some((Key(key), value)) = members.next_entry()? {
+        while let Some((key, value)) = members.next_entry::<Key<'_>, _>()? {
             if self.flaw.is_some() {
                 continue;
             }
             if object.0.len() == limits::MEMBERS {
                 *self.flaw = Some(format!("an object has over {} members", limits::MEMBERS));
-            } else if object.get(&key).is_some() {
-                *self.flaw = Some(format!("the key `{key:.64}` is repeated"));
+            } else if object.get(&key.0).is_some() {
+                *self.flaw = Some(format!("the key `{:.64}` is repeated", key.0));
             } else {
-                object.0.push((key.into_owned().into(), Json::within(self.source, value)));
+                object.0.push((key.into_owned(), Json::within(self.source, value)));
             }
         }
         Ok(object)

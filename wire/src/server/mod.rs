@@ -113,8 +113,7 @@ async fn answer(
                         if !calls.is_empty() && calls.len().is_multiple_of(BURST) {
                             give_way().await;
                         }
-                        // Boxed first, since each wrapper would copy its kilobytes again.
-                        let (id, work) = (job.id.clone(), Box::pin(conversation.run(job)));
+                        let (id, work) = (job.id.clone(), conversation.run(job));
                         calls.push(Abortable::new(work.map(|reply| (id, reply)), abort));
                     }
                 }

@@ -101,7 +101,7 @@ impl<S: Service> Endpoint<S> {
         open: impl FnOnce(Opening) -> Result<S, Refusal>,
     ) -> Result<Response<Body>, Refusal> {
         let method = match &message {
-            Message::Request { method, .. } => Some(method.as_str()),
+            Message::Request { method, .. } => Some(method.as_ref()),
             Message::Noise(error) => return Ok(reject(&message, &error.clone().into())),
             _ => None,
         };
