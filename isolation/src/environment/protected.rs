@@ -42,8 +42,9 @@ const IN_STATE: &[&str] = &["ferrule"];
 #[rustfmt::skip]
 pub(crate) const IN_PROJECT: &[&str] = &[
     ".mcp.json", ".cursor/mcp.json", ".vscode/mcp.json", ".codex/config.toml",
-    ".gemini/settings.json", ".zed/settings.json", "opencode.json", "opencode.jsonc",
-    ".claude/settings.json", ".claude/settings.local.json", ".cursor/hooks.json", ".cursor/cli.json",
+    ".devin/mcp_config.json", ".gemini/settings.json", ".zed/settings.json", "opencode.json",
+    "opencode.jsonc", ".claude/settings.json", ".claude/settings.local.json", ".cursor/hooks.json",
+    ".cursor/cli.json",
 ];
 
 /// A folder with one of these is taken for someone's home.
@@ -60,15 +61,17 @@ const SOCKETS: &[&str] = &[
 #[rustfmt::skip]
 const VARIABLES: &[&str] = &[
     "SSH_AUTH_SOCK", "XDG_RUNTIME_DIR", "XAUTHORITY", "GNUPGHOME", "KUBECONFIG", "DOCKER_CONFIG",
-    "AWS_SHARED_CREDENTIALS_FILE", "CLAUDE_CONFIG_DIR", "CODEX_HOME",
+    "AWS_SHARED_CREDENTIALS_FILE", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "OPENCODE_CONFIG",
 ];
 
 /// The places of the user whose whole environment is `vars`, whether or not they exist.
 pub(super) fn of_user(vars: &BTreeMap<String, String>) -> BTreeSet<PathBuf> {
     let named = VARIABLES.iter().filter_map(|name| vars.get(*name)).map(PathBuf::from);
+    let gemini = vars.get("GEMINI_CLI_HOME").map(|home| Path::new(home).join(".gemini"));
+    let named = named.chain(gemini).filter(|path| path.is_absolute());
     let tmux = format!("/tmp/tmux-{}", rustix::process::getuid().as_raw());
     let sockets = SOCKETS.iter().map(PathBuf::from).chain([tmux.into()]);
-    in_bases(vars).chain(named.filter(|path| path.is_absolute())).chain(sockets).collect()
+    in_bases(vars).chain(named).chain(sockets).collect()
 }
 
 /// The places in a granted folder: those of a project's that exist, and all of a home's.

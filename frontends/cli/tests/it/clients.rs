@@ -10,6 +10,9 @@ use crate::home::{Home, fixture};
 
 pub(crate) const CURSOR: &str = "user/.cursor/mcp.json";
 pub(crate) const GEMINI: &str = "user/.gemini/settings.json";
+/// The variables that move a client's own file.
+pub(crate) const MOVING: [&str; 5] =
+    ["XDG_CONFIG_HOME", "CODEX_HOME", "CLAUDE_CONFIG_DIR", "GEMINI_CLI_HOME", "OPENCODE_CONFIG"];
 
 /// Commands are typed in the scratch folder, which is a project beside the home.
 pub(crate) fn user() -> Home {
@@ -17,14 +20,7 @@ pub(crate) fn user() -> Home {
     let folder = home.scratch.path().join("user");
     fs::create_dir(&folder).unwrap();
     home.env.push(("HOME", folder.display().to_string()));
-    let moving = [
-        "XDG_CONFIG_HOME",
-        "CODEX_HOME",
-        "CLAUDE_CONFIG_DIR",
-        "GEMINI_CLI_HOME",
-        "OPENCODE_CONFIG",
-    ];
-    home.env.extend(moving.map(|name| (name, String::new())));
+    home.env.extend(MOVING.map(|name| (name, String::new())));
     home
 }
 

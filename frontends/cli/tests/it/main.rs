@@ -7,6 +7,7 @@ mod approvals;
 mod audit;
 mod builtins;
 mod calls;
+mod client_files;
 mod clients;
 mod composio;
 mod daemon;
