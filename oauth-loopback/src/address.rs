@@ -11,10 +11,12 @@ use crate::Error;
 use crate::error::origin;
 
 /// Cloud metadata services that lie outside the link-local ranges.
-const METADATA_SERVICES: [IpAddr; 3] = [
+const METADATA_SERVICES: [IpAddr; 5] = [
     IpAddr::V4(Ipv4Addr::new(100, 100, 100, 200)),
     IpAddr::V4(Ipv4Addr::new(168, 63, 129, 16)),
     IpAddr::V6(Ipv6Addr::new(0xfd00, 0xec2, 0, 0, 0, 0, 0, 0x254)),
+    IpAddr::V6(Ipv6Addr::new(0xfd00, 0xec2, 0, 0, 0, 0, 0, 0x23)),
+    IpAddr::V6(Ipv6Addr::new(0xfd20, 0xce, 0, 0, 0, 0, 0, 0x254)),
 ];
 
 /// Looks up names, for [`Account::with_resolver`](crate::Account::with_resolver).
@@ -114,4 +116,18 @@ pub(crate) fn has_login(url: &Url) -> bool {
 
 pub(crate) fn forbidden(url: &Url, reason: &'static str) -> Error {
     Error::ForbiddenAddress { origin: origin(url), reason }
+}
+
+/// These addresses are only classified, so that not even a broken check could dial one.
+#[cfg(test)]
+mod tests {
+    use super::Zone;
+
+    #[test]
+    fn a_metadata_service_in_a_private_range_is_in_no_zone() {
+        for address in ["100.100.100.200", "fd00:ec2::254", "fd00:ec2::23", "fd20:ce::254"] {
+            assert_eq!(Zone::of(address.parse().unwrap()), None, "{address}");
+        }
+        assert_eq!(Zone::of("fd20:ce::7".parse().unwrap()), Some(Zone::Private));
+    }
 }
