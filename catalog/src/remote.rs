@@ -90,18 +90,25 @@ impl Remote {
             .or_else(|| self.url.secret_names().next())
     }
 
-    /// Checks a header, and has it sent. Returns the name under which its value must be kept.
-    pub fn add_header(&mut self, name: &str, value: &str) -> Result<String, Error> {
+    /// `name` in lower case, if a connector may send a header of that name.
+    pub fn header_name(name: &str) -> Result<VariableName, Error> {
         let lower = name.trim().to_ascii_lowercase();
-        let header: VariableName = lower.parse().map_err(|_| Error::HeaderName)?;
+        let header = lower.parse().map_err(|_| Error::HeaderName)?;
         if lower.starts_with("mcp-") || RESERVED.contains(&lower.as_str()) {
             return Err(Error::ReservedHeader(header));
         }
+        Ok(header)
+    }
+
+    /// Checks a header, and has it sent. Returns the name under which its value must be kept.
+    pub fn add_header(&mut self, name: &str, value: &str) -> Result<String, Error> {
+        let header = Self::header_name(name)?;
         if value.trim().is_empty() || value.trim().contains(char::is_control) {
             return Err(Error::HeaderValue(header));
         }
-        self.headers.insert(header, Template::secret(&lower));
-        Ok(lower)
+        let secret = header.to_string();
+        self.headers.insert(header, Template::secret(&secret));
+        Ok(secret)
     }
 }
 

@@ -39,7 +39,7 @@ pub struct Exposure {
 
 impl Exposure {
     /// Of a run that has done nothing yet.
-    pub const FRESH: &Self = &Self {
+    pub(crate) const FRESH: &Self = &Self {
         private_data: false,
         untrusted_content: false,
         stated: false,

@@ -223,7 +223,7 @@ impl Grant {
     }
 
     /// The mode that this grant itself sets for `target`, if any.
-    pub fn mode_for(&self, target: &Target<'_>) -> Option<Approval> {
+    pub(crate) fn mode_for(&self, target: &Target<'_>) -> Option<Approval> {
         let overridden = self.overrides.get(target.name).filter(|_| target.kind == Kind::Tool);
         overridden.copied().or(self.approval)
     }

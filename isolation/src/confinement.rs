@@ -16,7 +16,9 @@ use crate::linux;
 use crate::net::{Front, Gate, Posts, Proxies, is_proxy_variable};
 use crate::plan::Egress;
 use crate::plan::disk::Route;
-use crate::{Denials, LaunchError, Machine, Plan, Policy, Shortfall, Spec, SystemDisk, Uplink};
+use crate::{
+    Denials, LaunchError, Machine, Plan, Policy, Shortfall, Spec, SystemDisk, Uplink, files,
+};
 
 const SANDBOX_EXEC: &str = "/usr/bin/sandbox-exec";
 const PROXY_VARIABLES: [&str; 4] = ["HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"];
@@ -56,41 +58,42 @@ impl Confinement {
         }
         if let Some(tmp) = plan.tmp.as_ref().filter(|tmp| tmp.starts_with(home)) {
             let _left_by_the_last_process = std::fs::remove_dir_all(tmp);
-            crate::process::create_private(tmp).map_err(during("making a temporary folder"))?;
+            files::create_private(tmp).map_err(during("making a temporary folder"))?;
         }
         for (path, text) in &policy.home_files {
-            crate::home::put(home, path, text).map_err(during("putting settings in its home"))?;
+            files::put(home, path, text).map_err(during("putting settings in its home"))?;
         }
         let front = matches!(plan.egress, Egress::Proxy(_)).then(Front::bind);
         let front = front.transpose().map_err(during("listening as a proxy"))?;
         let proxies = Proxies::from_variables(|name| spec.variable(name));
 
-        #[cfg(target_os = "linux")]
-        if let Machine::Linux(kernel) = machine {
-            let port = front.as_ref().map(|front| front.port);
-            let (sandbox, inbox) =
-                linux::Sandbox::prepare(&plan, kernel, port).map_err(during("preparing"))?;
-            return Ok(Self {
-                plan,
-                proxies,
-                front,
-                sandbox: Some(Box::new(sandbox)),
-                inbox: Some(inbox),
-            });
-        }
-        Ok(Self {
+        let confinement = Self {
             plan,
             proxies,
             front,
             sandbox: None,
             #[cfg(target_os = "linux")]
             inbox: None,
-        })
+        };
+        #[cfg(target_os = "linux")]
+        if let Machine::Linux(kernel) = machine {
+            let prepared = linux::Sandbox::prepare(&confinement.plan, kernel, confinement.port());
+            let (sandbox, inbox) = prepared.map_err(during("preparing"))?;
+            return Ok(Self {
+                sandbox: Some(Box::new(sandbox)),
+                inbox: Some(inbox),
+                ..confinement
+            });
+        }
+        Ok(confinement)
+    }
+
+    fn port(&self) -> Option<u16> {
+        self.front.as_ref().map(|front| front.port)
     }
 
     /// The command that starts `program`, whose variables are made to fit the sandbox.
     pub(crate) fn command(&self, program: &Path, env: &mut BTreeMap<&str, OsString>) -> Command {
-        let port = self.front.as_ref().map(|front| front.port);
         // Some tools fail if they are pointed at settings that they cannot read.
         env.retain(|name, value| {
             let can_read = || {
@@ -114,7 +117,8 @@ impl Confinement {
             return Command::new(program);
         }
         let mut command = Command::new(SANDBOX_EXEC);
-        command.arg("-p").arg(self.plan.seatbelt_profile(port.unwrap_or_default())).arg(program);
+        let profile = self.plan.seatbelt_profile(self.port().unwrap_or_default());
+        command.arg("-p").arg(profile).arg(program);
         command.current_dir(&self.plan.working_dir);
         command
     }

@@ -51,7 +51,7 @@ mod confinement;
 mod container;
 mod detach;
 mod environment;
-mod home;
+mod files;
 mod keeper;
 mod kept;
 mod launcher;

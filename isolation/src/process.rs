@@ -1,10 +1,8 @@
 //! The launcher for this machine.
 
 use std::collections::BTreeMap;
-use std::ffi::{OsStr, OsString};
-use std::fs::DirBuilder;
+use std::ffi::OsString;
 use std::io;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{self, Path};
 use std::process::Stdio;
 use std::sync::{Arc, OnceLock};
@@ -15,6 +13,7 @@ use secrecy::ExposeSecret;
 use tokio::process::Command;
 
 use crate::confinement::{Confinement, Watch};
+use crate::files::create_private;
 use crate::kept::KeptProcess;
 use crate::resolve::locate;
 use crate::sys::Exec;
@@ -24,7 +23,6 @@ use crate::{
 };
 
 const DEFAULT_GRACE: Duration = Duration::from_secs(1);
-const PRIVATE_MODE: u32 = 0o700;
 
 /// Starts programs on this machine, as the host's own user. It needs a tokio runtime with I/O and
 /// time on.
@@ -81,7 +79,7 @@ impl ProcessLauncher {
         if confinement.is_none() {
             command.current_dir(&spec.working_dir);
         }
-        command.env_clear().envs(env.iter().map(|(name, value)| (OsStr::new(name), value)));
+        command.env_clear().envs(&env);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
 
         let sandbox = confinement.as_mut().and_then(Confinement::take_sandbox);
@@ -146,8 +144,4 @@ impl Launcher for ProcessLauncher {
     fn machine(&self) -> Machine {
         self.machine.get_or_init(Machine::probe).held_to(self.ceiling.0, self.ceiling.1)
     }
-}
-
-pub(crate) fn create_private(folder: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(PRIVATE_MODE).create(folder)
 }

@@ -6,14 +6,12 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use tokio::fs::File;
-use tokio::io::AsyncReadExt;
 use tokio::process::Command;
 use tokio::time::timeout;
 
 use crate::environment::protected;
 use crate::resolve::locate;
-use crate::{Environment, Policy, SystemDisk};
+use crate::{Environment, Policy, SystemDisk, files};
 
 /// A program may have put a named pipe where git expects a file.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -119,8 +117,5 @@ async fn git(folder: &Path, user: &Environment, args: &[&str]) -> Option<String>
 }
 
 async fn read(file: &Path) -> Option<String> {
-    let mut bytes = Vec::new();
-    let file = File::open(file.is_file().then_some(file)?).await.ok()?;
-    file.take(MAX_BYTES).read_to_end(&mut bytes).await.ok()?;
-    Some(String::from_utf8_lossy(&bytes).into_owned())
+    files::read_text(file, MAX_BYTES).await
 }

@@ -45,28 +45,17 @@ impl Draft {
                 Launch::Hosted(Hosted { inherited, ..hosted.clone() })
             }
         };
-        let Self {
-            origin,
-            sharing,
-            stateless,
-            timeouts,
-            trust_annotations,
-            traits,
-            reading,
-            tools,
-            ..
-        } = self;
         let definition = Definition {
             name,
             launch,
-            origin,
-            sharing,
-            stateless,
-            timeouts,
-            trust_annotations,
-            traits,
-            reading,
-            tools,
+            origin: self.origin,
+            sharing: self.sharing,
+            stateless: self.stateless,
+            timeouts: self.timeouts,
+            trust_annotations: self.trust_annotations,
+            traits: self.traits,
+            reading: self.reading,
+            tools: self.tools,
         };
         Ok((definition, secrets))
     }

@@ -6,7 +6,9 @@ mod recipe;
 mod sentences;
 mod text;
 
+use std::collections::BTreeMap;
 use std::fmt;
+use std::ops::Not;
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -121,7 +123,7 @@ pub struct ToolGroup {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub stakes: Vec<Stake>,
     /// Their definitions depend on the machine or the answers, so their pins do too.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default, skip_serializing_if = "Not::not")]
     pub varies: bool,
 }
 
@@ -172,7 +174,7 @@ pub enum Check {
     /// A script started it confined.
     Started {
         /// The pin of each tool that it listed, by name.
-        pins: std::collections::BTreeMap<String, String>,
+        pins: BTreeMap<String, String>,
     },
 }
 

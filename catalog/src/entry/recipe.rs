@@ -106,7 +106,7 @@ impl Runner {
     }
 
     /// What to install in order to have it.
-    pub fn comes_with(self) -> &'static str {
+    pub(crate) fn comes_with(self) -> &'static str {
         match self {
             Self::Npx => "Node.js",
             Self::Uvx => "uv",

@@ -10,6 +10,7 @@
 
 #![expect(unsafe_code, reason = "forks, and system calls that only libc has")]
 
+mod bpf;
 mod courier;
 mod filter;
 mod landlock;

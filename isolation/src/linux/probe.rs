@@ -5,7 +5,7 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
 
-use super::{Sandbox, filter, landlock};
+use super::{Sandbox, bpf, landlock};
 use crate::keeper::Confine;
 use crate::{Kernel, Machine, Plan, Policy, SystemDisk, sys};
 
@@ -24,7 +24,7 @@ pub(crate) fn probe() -> Option<Kernel> {
         let tried = try_namespaces(kernel);
         tried.inspect_err(|error| tracing::debug!(%error, "namespaces cannot be used")).is_ok()
     };
-    filter::is_supported().then(|| Kernel { namespaces: namespaces(), ..kernel })
+    bpf::is_supported().then(|| Kernel { namespaces: namespaces(), ..kernel })
 }
 
 /// Builds a whole sandbox, since `AppArmor` lets namespaces be made and then refuses their use.

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use tokio::task::spawn_blocking;
 
 use super::CODE;
-use crate::{Disk, Kind, SystemDisk};
+use crate::{Disk, Kind, SystemDisk, files};
 
 /// A link to the original. It is made last, so a copy that was cut short is made again.
 const ORIGIN: &str = "origin";
@@ -53,7 +53,7 @@ fn paths_in(manifest: &[u8]) -> impl Iterator<Item = &Path> {
 
 fn replace(original: &Path, copy: &Path) -> io::Result<()> {
     let code = copy.join(CODE);
-    crate::process::create_private(&code)?;
+    files::create_private(&code)?;
     // A start that was given up may still be at this.
     let turn = File::open(copy)?;
     turn.lock()?;

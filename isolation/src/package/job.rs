@@ -4,12 +4,11 @@ use std::path::Path;
 use std::{fs, io};
 
 use secrecy::{ExposeSecret, SecretString};
-use tokio::io::AsyncReadExt;
 
 use super::{CODE, InstallError, Installer, Package, credentials, options, text};
 use crate::environment::allowlist;
+use crate::files::{self, create_private};
 use crate::net::{Url, is_proxy_variable};
-use crate::process::create_private;
 use crate::{Access, HostPattern, Needs, Network, Policy, Spec};
 
 /// The package manager's home, in the installation's folder until it is done.
@@ -139,13 +138,7 @@ fn hosts_in(line: &str) -> impl Iterator<Item = HostPattern> {
     urls.filter_map(|url| url.hosts().next()).map(|(host, port)| HostPattern::exactly(host, port))
 }
 
-/// The text of a regular file of a bounded size, or nothing. A package may have put anything there.
+/// The text of a file of settings, or nothing.
 pub(super) async fn read_text(path: &Path) -> String {
-    let mut text = String::new();
-    if path.is_file()
-        && let Ok(file) = tokio::fs::File::open(path).await
-    {
-        let _not_text = file.take(MAX_SETTINGS).read_to_string(&mut text).await;
-    }
-    text
+    files::read_text(path, MAX_SETTINGS).await.unwrap_or_default()
 }

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use ferrule_isolation::{Child, Spec, container_engine};
 use tempfile::tempdir;
 
-use crate::support::{SHORT, eventually, launch, read_line, spec, stop, test_program};
+use crate::support::{SHORT, launch, spec, stop, test_program};
+use crate::wait::{eventually, read_line};
 
 /// A command for the stand-in, whose containers are the files in `folder/daemon`.
 pub(crate) fn docker_run(folder: &Path, args: &[&str]) -> Spec {

@@ -12,9 +12,8 @@ use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::Command;
 
 use crate::container::docker_run;
-use crate::support::{
-    SHORT, STUBBORN_TREE, eventually, exists, launch, parse_ids, read_line, script, soon,
-};
+use crate::support::{SHORT, STUBBORN_TREE, exists, launch, parse_ids, script};
+use crate::wait::{eventually, read_line, soon};
 
 const HOST_FOLDER: &str = "ISOLATION_TEST_HOST_FOLDER";
 

@@ -9,9 +9,9 @@ use tempfile::tempdir;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use crate::support::{
-    ENDLESS, SHORT, launch, output, read_ids, script, soon, spec, stop, stray_descriptor,
-    test_program,
+    ENDLESS, SHORT, launch, output, read_ids, script, spec, stop, stray_descriptor, test_program,
 };
+use crate::wait::soon;
 
 async fn refusal(spec: &Spec) -> LaunchError {
     ProcessLauncher::default().launch(spec).await.unwrap_err()

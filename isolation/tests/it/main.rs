@@ -12,3 +12,4 @@ mod resolve;
 mod sandbox;
 mod stop;
 mod support;
+mod wait;

@@ -10,9 +10,9 @@ use tokio::runtime::Handle;
 use tokio::time::timeout;
 
 use crate::support::{
-    ENDLESS, SHORT, STUBBORN_TREE, eventually, exists, launch, parse_ids, read_ids, read_line,
-    script, soon, status_field, stop,
+    ENDLESS, SHORT, STUBBORN_TREE, exists, launch, parse_ids, read_ids, script, status_field, stop,
 };
+use crate::wait::{eventually, read_line, soon};
 
 fn keeper_of(program: u32) -> u32 {
     status_field(program, "PPid").unwrap().parse().unwrap()

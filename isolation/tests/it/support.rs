@@ -7,14 +7,13 @@ use std::time::Duration;
 
 use ferrule_isolation::{Child, Launcher, ProcessLauncher, Spec};
 use tokio::io::AsyncReadExt;
-use tokio::time::{sleep, timeout};
+
+use crate::wait::{read_line, soon};
 
 /// A grace for tests that sit through it.
 pub(crate) const SHORT: Duration = Duration::from_millis(50);
 /// A grace that must not run out, however busy the machine is.
 pub(crate) const ENDLESS: Duration = Duration::MAX;
-/// How long anything may take. The scripts sleep for longer, so none ends by itself within it.
-const PATIENCE: Duration = Duration::from_secs(30);
 
 /// Prints the ids of five processes that ignore EOF and `SIGTERM`: the wrapper, its child, one in
 /// a session of its own, one that double-forked, and one that did both.
@@ -61,16 +60,6 @@ pub(crate) async fn output(spec: &Spec) -> String {
     text
 }
 
-pub(crate) async fn read_line(child: &mut Child) -> String {
-    let mut line = String::new();
-    loop {
-        match soon(child.stdout.read_u8()).await.unwrap() {
-            b'\n' => return line,
-            byte => line.push(byte.into()),
-        }
-    }
-}
-
 pub(crate) async fn read_ids(child: &mut Child) -> Vec<u32> {
     parse_ids(&read_line(child).await)
 }
@@ -101,19 +90,4 @@ pub(crate) fn stray_descriptor() -> OwnedFd {
     let stray = rustix::io::fcntl_dupfd_cloexec(fs::File::open("/dev/null").unwrap(), 200).unwrap();
     rustix::io::fcntl_setfd(&stray, rustix::io::FdFlags::empty()).unwrap();
     stray
-}
-
-pub(crate) async fn soon<T>(future: impl Future<Output = T>) -> T {
-    timeout(PATIENCE, future).await.expect("it should have happened by now")
-}
-
-/// Whether `condition` comes true.
-#[must_use]
-pub(crate) async fn eventually(condition: impl Fn() -> bool) -> bool {
-    let poll = async {
-        while !condition() {
-            sleep(Duration::from_millis(5)).await;
-        }
-    };
-    timeout(PATIENCE, poll).await.is_ok()
 }

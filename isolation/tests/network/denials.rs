@@ -4,8 +4,9 @@ use ferrule_isolation::{Denial, Network};
 use tokio::io::AsyncWriteExt;
 
 use crate::outside::DOWN;
-use crate::sandbox::{Sandbox, finish, patterns, read_line, soon};
+use crate::sandbox::{Sandbox, finish, patterns};
 use crate::servers::Server;
+use crate::wait::{read_line, soon};
 
 #[tokio::test]
 async fn a_denials_fix_lets_the_same_attempt_through() {

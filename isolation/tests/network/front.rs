@@ -8,8 +8,9 @@ use tokio::io::AsyncReadExt;
 use tokio::net::TcpStream;
 
 use crate::outside::{DOWN, PUBLIC};
-use crate::sandbox::{Sandbox, read_line, soon};
+use crate::sandbox::Sandbox;
 use crate::servers::Server;
+use crate::wait::{read_line, soon};
 
 fn listing(hosts: &[&str], server: &Server) -> Sandbox {
     Sandbox::listing(hosts, server).without_namespaces()

@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use tokio::runtime::Handle;
 
-use crate::sandbox::{Sandbox, eventually, read_line, soon};
+use crate::sandbox::Sandbox;
 use crate::servers::Server;
+use crate::wait::{eventually, read_line, soon};
 
 /// The sockets in the network of process `id` whose own address ends in `suffix`.
 fn sockets(id: u32, suffix: &str) -> Vec<PathBuf> {
@@ -36,8 +37,8 @@ async fn assert_nothing_is_left(sandbox: Sandbox, server: Server, code: &str, he
     soon(child.process.stop()).await;
     assert_eq!(server.heard(1).await.len(), 1);
     drop(server);
-    eventually(|| count_held(&sockets) == 0).await;
-    eventually(|| Handle::current().metrics().num_alive_tasks() == 0).await;
+    assert!(eventually(|| count_held(&sockets) == 0).await);
+    assert!(eventually(|| Handle::current().metrics().num_alive_tasks() == 0).await);
     drop(child.denials);
     assert_eq!(Arc::strong_count(&sandbox.outside), 1);
 }

@@ -16,3 +16,5 @@ mod sandbox;
 mod servers;
 mod streams;
 mod upstream;
+#[path = "../it/wait.rs"]
+mod wait;

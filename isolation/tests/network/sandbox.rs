@@ -1,21 +1,16 @@
 //! Runs a program in a sandbox whose only outside is the test's own.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use ferrule_isolation::{
     Access, Child, Denial, HostPattern, Kernel, Launcher, Machine, Network, Policy,
     ProcessLauncher, Spec,
 };
 use tempfile::TempDir;
-use tokio::io::AsyncReadExt;
-use tokio::time::{sleep, timeout};
 
 use crate::outside::Outside;
 use crate::servers::Server;
-
-/// How long anything may take.
-const PATIENCE: Duration = Duration::from_mins(1);
+use crate::wait::run_out;
 
 /// `ask` sends its parts, finishes, and prints the answer or how it failed.
 const PYTHON_HELPERS: &str = r"
@@ -177,42 +172,13 @@ impl Outcome {
 }
 
 /// Closes the program's stdin, and waits for it to succeed.
-pub(crate) async fn finish(mut child: Child) -> Outcome {
-    drop(child.stdin);
-    let (mut output, mut errors) = (String::new(), String::new());
-    let (out, err) =
-        (child.stdout.read_to_string(&mut output), child.stderr.read_to_string(&mut errors));
-    soon(async { tokio::try_join!(out, err) }).await.unwrap();
-    let status = soon(child.process.wait()).await.unwrap();
-    soon(child.process.stop()).await;
-    let denials = child.denials.take();
-    assert!(status.success(), "{status}\n{output}\n{errors}\n{denials:?}");
+pub(crate) async fn finish(child: Child) -> Outcome {
+    let denials = child.denials.clone();
+    let (ended, denials) = (run_out(child).await, denials.take());
+    let output = ended.unwrap_or_else(|said| panic!("{said}\n{denials:?}"));
     Outcome { lines: output.lines().map(str::to_owned).collect(), denials }
-}
-
-pub(crate) async fn read_line(child: &mut Child) -> String {
-    let mut line = String::new();
-    loop {
-        match soon(child.stdout.read_u8()).await.unwrap() {
-            b'\n' => return line,
-            byte => line.push(byte.into()),
-        }
-    }
 }
 
 pub(crate) fn patterns(hosts: &[&str]) -> Vec<HostPattern> {
     hosts.iter().map(|host| host.parse().unwrap()).collect()
-}
-
-pub(crate) async fn soon<T>(future: impl Future<Output = T>) -> T {
-    timeout(PATIENCE, future).await.expect("it should have happened by now")
-}
-
-pub(crate) async fn eventually(condition: impl Fn() -> bool) {
-    soon(async {
-        while !condition() {
-            sleep(Duration::from_millis(5)).await;
-        }
-    })
-    .await;
 }

@@ -12,7 +12,7 @@ use tokio::net::{TcpSocket, TcpStream};
 use tokio::process::Command;
 use tokio::task::JoinSet;
 
-use crate::sandbox::{eventually, soon};
+use crate::wait::{eventually, soon};
 
 /// The answer of a server that would keep the connection open.
 pub(crate) const PAGE: &[u8] = b"HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\npage\n";
@@ -106,7 +106,7 @@ impl Server {
 
     /// What each connection brought, once `count` have ended. `<reset>` marks an end that failed.
     pub(crate) async fn heard(&self, count: usize) -> Vec<String> {
-        eventually(|| self.heard.lock().len() >= count).await;
+        assert!(eventually(|| self.heard.lock().len() >= count).await);
         self.heard.lock().clone()
     }
 }

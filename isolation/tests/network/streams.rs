@@ -6,8 +6,9 @@ use std::time::Duration;
 use socket2::SockRef;
 use tokio::io::AsyncWriteExt;
 
-use crate::sandbox::{Sandbox, finish, read_line};
+use crate::sandbox::{Sandbox, finish};
 use crate::servers::Server;
+use crate::wait::read_line;
 
 #[tokio::test]
 async fn nodes_fetch_reaches_an_allowed_host_and_no_other() {

@@ -5,8 +5,9 @@ use std::time::Duration;
 use ferrule_isolation::Network;
 
 use crate::outside::{DOWN, PUBLIC, SILENT};
-use crate::sandbox::{Sandbox, eventually, finish, patterns};
+use crate::sandbox::{Sandbox, finish, patterns};
 use crate::servers::{PAGE, Server};
+use crate::wait::eventually;
 
 const PROXY: &str = "http://me:p%40ss@10.0.0.9:3128";
 const PROXY_ADDRESS: &str = "10.0.0.9:3128";
@@ -149,7 +150,7 @@ async fn another_protocol_goes_directly_and_failing_that_through_the_proxy() {
         let sandbox = public(&proxy).with("HTTPS_PROXY", PROXY);
         sandbox.outside.point("db.test", &[address]);
         let child = sandbox.start_python("print(dial('db.test', 5432).recv(6).decode())").await;
-        eventually(|| !sandbox.outside.dialled().is_empty()).await;
+        assert!(eventually(|| !sandbox.outside.dialled().is_empty()).await);
         tokio::time::pause();
         tokio::time::advance(Duration::from_secs(11)).await;
         tokio::time::resume();

@@ -108,6 +108,11 @@ pub(super) fn split(field: &str, line: &str) -> Result<Vec<String>, Problem> {
     shlex::split(line).ok_or_else(|| Problem::field(field, "a line whose quotes are closed"))
 }
 
+/// Parts `--option=value`. Any other word has no value.
+pub(super) fn split_option(word: &str) -> (&str, Option<&str>) {
+    word.split_once('=').map_or((word, None), |(option, value)| (option, Some(value)))
+}
+
 pub(super) fn file_name(program: &str) -> &str {
     Path::new(program).file_name().and_then(|name| name.to_str()).unwrap_or_default()
 }

@@ -1,9 +1,7 @@
 //! Where a remote entry may lead, and what it may send.
 
-use std::collections::BTreeMap;
-
 use super::{Hazard, each, is_word, name, require, value};
-use crate::{Endpoint, Input, OAuth, Remote, Template};
+use crate::{Endpoint, Input, Remote};
 
 /// Last labels that lead to this machine or to its own network.
 const PRIVATE: [&str; 9] =
@@ -29,15 +27,7 @@ pub(super) fn vet(endpoint: &Endpoint, inputs: &[Input]) -> Result<(), Hazard> {
 /// Checks the name of a header that an entry would send.
 pub fn header(header: &str) -> Result<(), Hazard> {
     name(header)?;
-    let mut remote = Remote {
-        url: Template::text(""),
-        sse: false,
-        allow_http: false,
-        headers: BTreeMap::new(),
-        oauth: OAuth::default(),
-        inherited: BTreeMap::new(),
-    };
-    remote.add_header(header, "value").map(drop).map_err(|_| Hazard::Header(header.to_owned()))
+    Remote::header_name(header).map(drop).map_err(|_| Hazard::Header(header.to_owned()))
 }
 
 /// `url` with each input's choice for this round, or its default, or a harmless answer.

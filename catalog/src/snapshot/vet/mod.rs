@@ -14,6 +14,7 @@ use std::collections::HashSet;
 use serde::Serialize;
 
 pub use self::endpoint::header;
+pub use self::package::is_archive;
 pub use self::variables::variable;
 use crate::{Argument, Band, Check, Entry, Input, InputKind, Recipe};
 

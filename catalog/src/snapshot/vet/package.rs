@@ -3,8 +3,7 @@
 use super::{Hazard, each, endpoint, is_word, name, require, runner, value, variable, words};
 use crate::{Input, Package, Runner};
 
-/// With one of these at its end, npm or uv takes a name or a version for a file's.
-const FILES: [&str; 12] =
+const ARCHIVES: [&str; 12] =
     [".tgz", ".tar", ".gz", ".bz2", ".xz", ".zst", ".lz", ".lzma", ".tbz", ".txz", ".whl", ".zip"];
 /// uv takes these, with any version after them, as a request for an interpreter.
 const INTERPRETERS: [&str; 6] = ["python", "pythonw", "cpython", "pypy", "graalpy", "pyodide"];
@@ -32,8 +31,8 @@ pub(super) fn vet(package: &Package, inputs: &[Input]) -> Result<(), Hazard> {
         Runner::Uvx => (is_python_name(id), is_python_version(version)),
         Runner::Docker => (is_image(id), is_image_version(version)),
     };
-    require(is_plain && !is_file(id), || Hazard::PackageName(id.clone()))?;
-    require(is_exact && !is_file(version), || Hazard::Unpinned(version.clone()))?;
+    require(is_plain && !is_archive(id), || Hazard::PackageName(id.clone()))?;
+    require(is_exact && !is_archive(version), || Hazard::Unpinned(version.clone()))?;
     if let Some(program) = program {
         // A runner also finds the machine's programs, none of which is named like a server.
         let is_own = is_word(program) && program.contains("mcp") && *runner != Runner::Docker;
@@ -45,9 +44,10 @@ pub(super) fn vet(package: &Package, inputs: &[Input]) -> Result<(), Hazard> {
     each(env.iter(), |(name, text)| variable(name.as_str()).and_then(|()| value(&text.0)))
 }
 
-fn is_file(text: &str) -> bool {
+/// Whether npm or uv would take this name or version for an archive's file.
+pub fn is_archive(text: &str) -> bool {
     let ending = text.rfind('.').and_then(|dot| text.get(dot..)).unwrap_or_default();
-    FILES.iter().any(|file| ending.eq_ignore_ascii_case(file))
+    ARCHIVES.iter().any(|file| ending.eq_ignore_ascii_case(file))
 }
 
 fn is_npm_name(name: &str) -> bool {
@@ -63,7 +63,7 @@ fn is_python_name(name: &str) -> bool {
     let project = extras.map_or(name, |(project, _)| project);
     let stem = project.trim_end_matches(|last: char| last.is_ascii_digit() || last == '.');
     is_word(project)
-        && !is_file(project)
+        && !is_archive(project)
         && !INTERPRETERS.iter().any(|interpreter| stem.eq_ignore_ascii_case(interpreter))
         && extras.is_none_or(|(_, extras)| extras.split(',').all(is_word))
 }

@@ -6,7 +6,7 @@ use ferrule_isolation::Access::Write;
 use tokio::io::AsyncWriteExt;
 
 use super::site::{Site, finish, python};
-use crate::support::read_line;
+use crate::wait::read_line;
 
 #[tokio::test]
 async fn it_can_be_made_journalled_and_replaced() {

@@ -11,7 +11,8 @@ use rustix::process::{Pid, Signal, kill_process};
 use tokio::task::JoinSet;
 
 use super::site::Site;
-use crate::support::{STUBBORN_TREE, eventually, read_ids, read_line, soon};
+use crate::support::{STUBBORN_TREE, read_ids};
+use crate::wait::{eventually, read_line, soon};
 
 const IS_ALONE: &str = "ISOLATION_TEST_IS_ALONE";
 

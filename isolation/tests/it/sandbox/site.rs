@@ -7,9 +7,10 @@ use std::sync::LazyLock;
 
 use ferrule_isolation::{Access, Child, Launcher, Machine, Policy, ProcessLauncher, Spec};
 use tempfile::TempDir;
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::io::AsyncWriteExt;
 
-use crate::support::{SHORT, read_line, script, soon};
+use crate::support::{SHORT, script};
+use crate::wait::{read_line, run_out};
 
 /// What a machine is held to: a Landlock ABI, and whether it has namespaces.
 pub(super) type Level = (u8, bool);
@@ -150,15 +151,8 @@ impl Shell {
 }
 
 /// The output of a program that succeeds, or the complaint of one that fails.
-pub(super) async fn finish(mut child: Child) -> Result<String, String> {
-    drop(child.stdin);
-    let (mut output, mut complaint) = (String::new(), String::new());
-    let (stdout, stderr) =
-        (child.stdout.read_to_string(&mut output), child.stderr.read_to_string(&mut complaint));
-    soon(async { tokio::try_join!(stdout, stderr) }).await.unwrap();
-    let status = soon(child.process.wait()).await.unwrap();
-    soon(child.process.stop()).await;
-    if status.success() { Ok(output.trim_end().to_owned()) } else { Err(complaint) }
+pub(super) async fn finish(child: Child) -> Result<String, String> {
+    Ok(run_out(child).await?.trim_end().to_owned())
 }
 
 /// A command that runs `code`, which has no double quote, in Python.

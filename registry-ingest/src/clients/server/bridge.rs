@@ -8,7 +8,7 @@ use super::remote::Remote;
 use super::values::Values;
 use crate::clients::document::Format;
 use crate::clients::fields::Fields;
-use crate::clients::words::file_name;
+use crate::clients::words::{file_name, split_option};
 use crate::clients::{Note, Problem};
 
 const PACKAGE: &str = "mcp-remote";
@@ -89,8 +89,7 @@ impl<'a> Arguments<'a> {
         let (mut plain, mut options) = (Vec::new(), Vec::new());
         let mut words = args.iter().map(String::as_str);
         while let Some(word) = words.next() {
-            let (option, inline) =
-                word.split_once('=').map_or((word, None), |it| (it.0, Some(it.1)));
+            let (option, inline) = split_option(word);
             if Self::WITH_VALUE.contains(&option) {
                 let value = inline.or_else(|| words.next());
                 options

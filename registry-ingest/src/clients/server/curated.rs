@@ -8,6 +8,7 @@ use url::Url;
 
 use super::local::Local;
 use super::package::{Invocation, normalized};
+use crate::clients::words::split_option;
 use crate::clients::{Caveat, Note, Surroundings};
 
 /// Variables that start so can put other code in a package's place.
@@ -155,7 +156,7 @@ fn lacking(wanted: &[Argument], own: &[String], notes: &mut Vec<Note>) -> Vec<St
 }
 
 fn option_in(word: &str) -> Option<&str> {
-    word.split('=').next().filter(|option| option.starts_with('-'))
+    word.starts_with('-').then(|| split_option(word).0)
 }
 
 fn every_word(arguments: &[Argument]) -> impl Iterator<Item = String> {

@@ -7,13 +7,11 @@ use std::path::{Path, PathBuf};
 use ferrule_catalog::{Definition, Draft, Sandbox, VariableName};
 use serde::Serialize;
 
-use super::bridge;
 use super::values::{Reader, Values};
+use super::{bridge, env_file};
 use crate::clients::fields::Fields;
 use crate::clients::words::{Words, command_fields};
 use crate::clients::{Listed, Problem};
-
-const QUOTES: [char; 3] = ['"', '\'', '`'];
 
 #[derive(Serialize)]
 pub(super) struct Local {
@@ -91,37 +89,11 @@ fn variables(
     }
     if let Some(path) = fields.text(&["envFile"])? {
         let path = values.fill(path).and_then(|path| values.path(path))?;
-        env.extend(assignments(&values.read(path)?));
+        env.extend(env_file::assignments(&values.read(path)?));
     }
     let in_front = command.variables.iter().map(|(name, value)| (&**name, &**value));
     for (name, value) in fields.pairs(&["env", "environment"])?.into_iter().chain(in_front) {
         env.insert(name.to_owned(), values.fill(value).map(|value| values.with_home(value))?);
     }
     Ok(env)
-}
-
-/// The variables in a `.env` file. As in the editors, a `$` is plain text and other lines are skipped.
-fn assignments(mut rest: &str) -> Vec<(String, String)> {
-    let line_of = |text| str::split_once(text, '\n').unwrap_or((text, ""));
-    let mut found = Vec::new();
-    while !rest.is_empty() {
-        let from = rest;
-        let line;
-        (line, rest) = line_of(from);
-        let Some((name, value)) = line.split_once('=') else { continue };
-        let start = from.split_at(line.len() - value.trim_start().len()).1;
-        let name = name.trim().trim_start_matches("export ").trim();
-        if name.parse::<VariableName>().is_err() {
-            continue;
-        }
-        let quoted = QUOTES.iter().find_map(|mark| start.strip_prefix(*mark)?.split_once(*mark));
-        let value = match quoted {
-            Some((inside, _)) if start.starts_with('"') => inside.replace("\\n", "\n"),
-            Some((inside, _)) => inside.to_owned(),
-            None => value.split(" #").next().unwrap_or_default().trim().to_owned(),
-        };
-        rest = quoted.map_or(rest, |(_, after)| line_of(after).1);
-        found.push((name.to_owned(), value.replace("\r\n", "\n")));
-    }
-    found
 }

@@ -2,6 +2,7 @@
 
 mod bridge;
 mod curated;
+mod env_file;
 mod local;
 mod package;
 mod remote;

@@ -1,8 +1,9 @@
 //! Which package an `npx` or `uvx` command runs.
 
 use ferrule_catalog::Runner;
+use ferrule_catalog::snapshot::vet::is_archive;
 
-use crate::clients::words::file_name;
+use crate::clients::words::{file_name, split_option};
 
 /// Options that have no say in which code runs. Any other may, as `--registry` does.
 #[rustfmt::skip]
@@ -10,8 +11,6 @@ const HARMLESS: &[&str] = &[
     "-y", "--yes", "-q", "--quiet", "-s", "--silent", "--prefer-offline", "--prefer-online",
     "--refresh", "--isolated", "--no-cache", "--no-progress", "--native-tls", "--",
 ];
-/// npm takes a version with one of these endings for a file.
-const ARCHIVES: &[&str] = &[".tgz", ".tar", ".gz", ".whl", ".zip"];
 
 /// A package of the user's usual registry, and how it is run.
 pub(super) struct Invocation<'a> {
@@ -44,8 +43,7 @@ impl<'a> Invocation<'a> {
             } else if HARMLESS.contains(&word) {
                 continue;
             }
-            let (option, inline) =
-                word.split_once('=').map_or((word, None), |it| (it.0, Some(it.1)));
+            let (option, inline) = split_option(word);
             let (place, value) = inline.map(|value| (place, value)).or_else(|| rest.next())?;
             match (runner, option) {
                 _ if from.contains(&option) && named.is_none() => named = Some((place, value)),
@@ -76,7 +74,6 @@ fn name_and_version(runner: Runner, spec: &str) -> Option<(String, &str)> {
     let (name, rest) = spec.split_at(spec.char_indices().find_map(ends_name).unwrap_or(spec.len()));
     let version = rest.trim_start_matches(['@', '=']);
     let is_plain = |letter: char| letter.is_ascii_alphanumeric() || ".+-^~*<>=!,".contains(letter);
-    let is_file = version.starts_with('.')
-        || ARCHIVES.iter().any(|end| spec.to_ascii_lowercase().ends_with(end));
+    let is_file = version.starts_with('.') || is_archive(spec);
     (version.chars().all(is_plain) && !is_file).then(|| (normalized(runner, name), version))
 }

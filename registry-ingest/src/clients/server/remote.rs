@@ -95,7 +95,7 @@ impl Remote {
         values: &mut Values<'_>,
     ) -> Result<(), Problem> {
         let (name, value) = (name.trim().to_ascii_lowercase(), value.trim());
-        match Definition::remote("header", "").header(&name, "value").finish() {
+        match ferrule_catalog::Remote::header_name(&name) {
             Ok(_) if !value.is_empty() => drop(self.headers.insert(name, value.to_owned())),
             Ok(_) | Err(Error::ReservedHeader(_)) => values.note(Note::Header(name)),
             Err(error) => return Err(error.into()),
