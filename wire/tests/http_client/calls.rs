@@ -1,10 +1,13 @@
 //! How a call ends, and whether it may have run.
 
 use std::io;
+use std::time::Duration;
 
 use ferrule_wire::{Call, limits};
+use futures::future::join_all;
 use serde_json::json;
-use tokio::net::TcpSocket;
+use tokio::net::{TcpListener, TcpSocket};
+use tokio::time::timeout;
 
 use crate::site::{
     CALL, Site, connect, event, events, message, plain, remote, soon, streaming, work,
@@ -119,4 +122,33 @@ async fn a_cancelled_legacy_call_is_announced_and_gives_up_its_connection() {
         assert_eq!(notice.body["params"]["requestId"], call.body["id"]);
         soon(feed.closed()).await;
     }
+}
+
+#[tokio::test]
+async fn a_request_past_the_limit_waits_for_another_to_end() {
+    let (site, mut streams) = streaming(CALL).await;
+    let client = site.client().await;
+    let serving = async {
+        let mut open = Vec::new();
+        while open.len() < limits::REQUESTS_PER_REMOTE {
+            open.push(streams.recv().await.unwrap());
+        }
+        assert!(timeout(Duration::from_millis(200), streams.recv()).await.is_err());
+        open.pop();
+        streams.recv().await.unwrap();
+    };
+    tokio::join!(join_all((0..=limits::REQUESTS_PER_REMOTE).map(|_| work(&client))), serving);
+}
+
+#[tokio::test]
+async fn a_server_that_never_finishes_its_handshake_is_given_up() {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("https://{}/mcp", listener.local_addr().unwrap());
+    let silent = async {
+        let accepted = listener.accept().await;
+        tokio::time::pause();
+        accepted
+    };
+    let error = tokio::join!(connect(remote(&url)), silent).0.unwrap_err();
+    assert!(error.to_string().contains("timed out") && !error.outcome_unknown(), "{error}");
 }

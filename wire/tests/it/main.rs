@@ -1,6 +1,7 @@
 #![cfg(test)]
 //! The crate through its public API, over in-memory streams and on a paused clock.
 
+mod bounds;
 mod calling;
 mod elicitations;
 mod eras;
