@@ -4,4 +4,5 @@
 //! in another client's settings into drafts of connectors, and points that client at Ferrule.
 
 pub mod clients;
+mod limits;
 pub mod registry;

@@ -234,3 +234,9 @@ fn a_diff_says_what_changed() {
         ]
     );
 }
+
+#[test]
+fn a_snapshot_holds_only_so_many_entries() {
+    let entries = vec![entry(&json!({}), &json!({})); Snapshot::MAX_ENTRIES + 1];
+    assert!(matches!(Snapshot::new(entries), Err(Error::TooMany)));
+}

@@ -6,13 +6,12 @@ use ferrule_catalog::{Entry, Package};
 use serde::{Deserialize, Serialize};
 
 use super::Surroundings;
+use crate::limits;
 
 /// Entries whose servers keep data in their package's `dist` folder: the variable that moves it,
 /// and the names that it has otherwise.
 const BESIDE_CODE: &[(&str, &str, &[&str])] =
     &[("memory", "MEMORY_FILE_PATH", &["memory.jsonl", "memory.json"])];
-/// npx has a folder for each command that it has ever installed.
-const MOST_INSTALLATIONS: usize = 10_000;
 
 /// What a curated entry's server loses in a sandbox, unless a person mends that.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -64,7 +63,8 @@ impl Caveat {
         };
         let cache = around.place("npm_config_cache").or_else(|| around.place("NPM_CONFIG_CACHE"));
         let cache = cache.unwrap_or_else(|| around.home.join(".npm")).join("_npx");
-        let installed = cache.read_dir().into_iter().flatten().flatten().take(MOST_INSTALLATIONS);
+        let installed =
+            cache.read_dir().into_iter().flatten().flatten().take(limits::INSTALLATIONS);
         let code =
             installed.map(|it| it.path().join(format!("node_modules/{}/dist", package.name)));
         let files = code.flat_map(|code| names.iter().map(move |name| code.join(name)));

@@ -6,25 +6,21 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, fchown};
 use std::path::{Path, PathBuf};
 
 use super::Error;
+use crate::limits;
 
-/// Claude Code keeps its history beside its servers.
-const LARGEST_FILE: u64 = 64 * 1024 * 1024;
-const MOST_BACKUPS: usize = 1000;
-/// As many as Linux follows.
-const MOST_LINKS: usize = 40;
-
-pub(super) fn read(path: &Path) -> io::Result<String> {
+/// A regular file of at most `room` bytes, which is what is left of `limit`.
+pub(super) fn read(path: &Path, room: u64, limit: u64) -> io::Result<String> {
     let metadata = fs::metadata(path)?;
     if !metadata.is_file() {
         return Err(io::Error::other("it is not a regular file"));
-    } else if metadata.len() > LARGEST_FILE {
-        return Err(io::Error::other(format!("it is over {} MiB", LARGEST_FILE >> 20)));
+    } else if metadata.len() > room {
+        return Err(io::Error::other(format!("it is past the limit of {} KiB", limit >> 10)));
     }
-    io::read_to_string(File::open(path)?.take(LARGEST_FILE))
+    io::read_to_string(File::open(path)?.take(room))
 }
 
 pub(super) fn read_if_there(path: &Path) -> Result<Option<String>, Error> {
-    match read(path) {
+    match read(path, limits::FILE_BYTES, limits::FILE_BYTES) {
         Ok(text) => Ok(Some(text)),
         Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
         Err(cause) => Err(Error::Read { path: path.to_owned(), cause }),
@@ -75,7 +71,7 @@ fn make_folder(folder: &Path) -> io::Result<()> {
 fn behind_links(path: &Path) -> PathBuf {
     let follow = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
     let chain = std::iter::successors(Some(path.to_owned()), follow);
-    chain.take(MOST_LINKS).last().unwrap_or_default()
+    chain.take(limits::LINKS).last().unwrap_or_default()
 }
 
 fn sync_folder_of(file: &Path) -> io::Result<()> {
@@ -99,14 +95,15 @@ impl Spare {
     }
 
     fn create(first: &Path) -> io::Result<(Self, File)> {
-        let later = (2..=MOST_BACKUPS).map(|number| first.with_added_extension(number.to_string()));
+        let later =
+            (2..=limits::BACKUPS).map(|number| first.with_added_extension(number.to_string()));
         for path in [first.to_owned()].into_iter().chain(later) {
             match File::options().write(true).create_new(true).mode(0o600).open(&path) {
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
                 file => return file.map(|file| (Self(path), file)),
             }
         }
-        Err(io::Error::other(format!("it has {MOST_BACKUPS} backups already")))
+        Err(io::Error::other(format!("it has {} backups already", limits::BACKUPS)))
     }
 
     fn keep(mut self) -> PathBuf {

@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use super::Client;
-use super::settings::MOST_SERVERS;
+use crate::limits;
 
 /// What is wrong with a whole file. It has not been changed.
 #[derive(Debug, thiserror::Error)]
@@ -37,7 +37,7 @@ pub enum Error {
         place: String,
     },
     /// It lists more servers than anybody runs.
-    #[error("{} lists more than {MOST_SERVERS} servers", .0.display())]
+    #[error("{} lists more than {} servers", .0.display(), limits::SERVERS)]
     TooMany(PathBuf),
     /// Another program wrote to it after it was read.
     #[error("{} has changed since it was read", .0.display())]
@@ -102,6 +102,9 @@ pub enum Problem {
         /// The client.
         client: Client,
     },
+    /// It has more placeholders than any server needs.
+    #[error("it has more than {} placeholders", limits::PLACEHOLDERS)]
+    Placeholders,
     /// It works on whichever project the client has open, and the working folder is none.
     #[error("it works on the folder that the client has open, which would be your whole home here")]
     NoProject,
@@ -129,7 +132,9 @@ impl Problem {
             Self::Unset(name) => &format!("export {name}, or import in a terminal to be asked"),
             Self::Unanswered(_) => "import in a terminal to be asked",
             Self::NeedsShell => "make `sh` its command, with `-c` and that line as its `args`",
-            Self::Placeholder { .. } => "write its value in the entry, or use `ferrule add`",
+            Self::Placeholder { .. } | Self::Placeholders => {
+                "write its value in the entry, or use `ferrule add`"
+            }
             Self::NoProject => "import again from the project's folder",
             Self::Unsupported(_) => "leave it to the client, or use `ferrule add` without that",
             Self::Field { .. } | Self::NothingToRun | Self::File { .. } | Self::Definition(_) => {

@@ -8,8 +8,7 @@ use serde_json::Value;
 
 use super::document::{Format, Invalid, Keys, at};
 use super::{Client, Error, Listed, Location, Surroundings, disk};
-
-pub(super) const MOST_SERVERS: usize = 1000;
+use crate::limits;
 
 /// A client's file, as it was when it was read. `Debug` shows only where it is.
 pub struct Settings {
@@ -98,7 +97,7 @@ impl Settings {
                 return Err(Error::Shape { path: path(), place });
             }
         }
-        if self.servers().len() > MOST_SERVERS { Err(Error::TooMany(path())) } else { Ok(()) }
+        if self.servers().len() > limits::SERVERS { Err(Error::TooMany(path())) } else { Ok(()) }
     }
 }
 

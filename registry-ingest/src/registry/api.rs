@@ -13,7 +13,7 @@ use reqwest::{Client, Response, StatusCode};
 use url::Url;
 
 use super::document::{self, Document, Page};
-use super::{Error, Ingested, MAX_BYTES, ingest, select};
+use super::{Error, Ingested, MAX_BYTES, MAX_ROWS, ingest, select};
 
 /// The official MCP registry.
 pub const OFFICIAL: &str = "https://registry.modelcontextprotocol.io";
@@ -146,6 +146,9 @@ impl Api {
             };
             let cursor = page.metadata.take().map(|it| it.next_cursor.to_string());
             rows.extend(page.rows().into_iter().map(ToOwned::to_owned));
+            if rows.len() > MAX_ROWS {
+                return Err(Error::TooLarge.into());
+            }
             progress(Progress::Read(rows.len()));
 
             let Some(cursor) = cursor.filter(|cursor| !cursor.is_empty()) else {

@@ -1,7 +1,10 @@
 //! Finds the rows in a document, and leaves each as text, so that a bad one fails alone.
 
+use std::{fmt, iter};
+
 use ferrule_catalog::Snapshot;
 use serde::Deserialize;
+use serde::de::{IgnoredAny, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 use serde_json::{Deserializer, from_str};
 
@@ -18,7 +21,7 @@ pub(super) enum Document<'a> {
 pub(super) struct Page<'a> {
     /// It must be there, but an empty list may be spelled `null`.
     #[serde(borrow, deserialize_with = "Option::deserialize")]
-    servers: Option<Vec<&'a RawValue>>,
+    servers: Option<List<'a>>,
     #[cfg_attr(not(feature = "fetch"), expect(dead_code, reason = "a file has no next page"))]
     #[serde(borrow)]
     pub(super) metadata: Option<Metadata<'a>>,
@@ -29,6 +32,34 @@ pub(super) struct Metadata<'a> {
     #[cfg_attr(not(feature = "fetch"), expect(dead_code, reason = "a file has no next page"))]
     #[serde(borrow, default, rename = "nextCursor", alias = "next_cursor")]
     pub(super) next_cursor: Scalar<'a>,
+}
+
+/// An array's elements, up to the first that is past [`MAX_ROWS`]. Each takes eight times the
+/// memory of its shortest text.
+#[derive(Default)]
+struct List<'a>(Vec<&'a RawValue>);
+
+impl<'de: 'a, 'a> Deserialize<'de> for List<'a> {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_seq(Self::default())
+    }
+}
+
+impl<'de: 'a, 'a> Visitor<'de> for List<'a> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a list")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut elements: A) -> Result<Self, A::Error> {
+        let kept = iter::from_fn(|| elements.next_element().transpose()).take(MAX_ROWS + 1);
+        let kept: Vec<_> = kept.collect::<Result<_, _>>()?;
+        if kept.len() > MAX_ROWS {
+            IgnoredAny.visit_seq(elements)?;
+        }
+        Ok(Self(kept))
+    }
 }
 
 pub(super) fn text(bytes: &[u8]) -> Result<&str, Error> {
@@ -50,7 +81,7 @@ impl<'a> Page<'a> {
     }
 
     pub(super) fn rows(self) -> Vec<&'a RawValue> {
-        self.servers.unwrap_or_default()
+        self.servers.unwrap_or_default().0
     }
 }
 
@@ -65,11 +96,13 @@ impl<'a> Document<'a> {
         let mut rows = Vec::new();
         for value in Deserializer::from_str(text).into_iter::<&RawValue>() {
             let value = value?;
-            for item in from_str(value.get()).unwrap_or_else(|_| vec![value]) {
+            let List(items) = from_str(value.get()).unwrap_or_else(|_| List(vec![value]));
+            let is_cut = items.len() > MAX_ROWS;
+            for item in items {
                 rows.extend(Page::read(item.get()).map_or_else(|| vec![item], Page::rows));
-            }
-            if rows.len() > MAX_ROWS {
-                return Err(Error::TooLarge);
+                if is_cut || rows.len() > MAX_ROWS {
+                    return Err(Error::TooLarge);
+                }
             }
         }
         let is_row = |row: &&RawValue| Head::read(row).is_ok();

@@ -1,12 +1,13 @@
 //! One row as one entry, by the first of its ways to run that passes.
 
-use ferrule_catalog::snapshot::vet;
+use ferrule_catalog::snapshot::{Hazard, vet};
 use ferrule_catalog::{Band, Check, ConnectorName, Endpoint, Entry, Recipe, Runner};
 use jiff::Timestamp;
 
 use super::form::{Form, prose};
 use super::schema::{Head, Package, Server, Transport};
 use super::{Reason, package};
+use crate::limits;
 
 /// Words that most servers' names have, and that tell none from another.
 const FILLERS: [&str; 5] = ["mcp", "server", "servers", "mcpserver", "modelcontextprotocol"];
@@ -27,13 +28,16 @@ pub(super) fn convert(head: &Head<'_>) -> Result<(Entry, Vec<String>), Reason> {
         "deprecated" => return Err(Reason::Deprecated),
         _ => {}
     }
+    if head.row.get().len() > limits::ROW_BYTES {
+        return Err(Hazard::Size.into());
+    }
     let server = head.server().map_err(Reason::Malformed)?;
     let packages = server.packages.iter().map(Way::Package);
     let mut ways: Vec<_> = packages.chain(server.remotes.iter().map(Way::Remote)).collect();
     ways.sort_by_key(|way| way.rank());
 
     let mut first_refusal = None;
-    for way in ways {
+    for way in ways.into_iter().take(limits::WAYS) {
         match attempt(head, &server, way) {
             Ok((entry, mut notes)) => {
                 notes.extend(first_refusal.map(|why| format!("runs another way, since {why}")));

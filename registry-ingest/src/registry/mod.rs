@@ -38,11 +38,7 @@ use ferrule_catalog::snapshot;
 pub use self::api::{Api, ApiError, ClientBuilder, Limits, OFFICIAL, Progress};
 use self::document::Document;
 pub use self::report::{Ingested, LeftOut, Note, Reason};
-
-/// The most that is read, from a file or from all pages. The whole registry is a tenth of it.
-pub const MAX_BYTES: usize = 1 << 30;
-/// The most rows that are read.
-pub const MAX_ROWS: usize = 2_000_000;
+pub use crate::limits::{MAX_BYTES, MAX_ROWS};
 
 /// Why nothing was ingested. What is wrong with a single row is a [`Reason`] instead.
 #[derive(Debug, thiserror::Error)]
@@ -78,7 +74,11 @@ pub fn ingest(bytes: &[u8], limit: Option<usize>) -> Result<Ingested, Error> {
 
 /// As [`ingest`], for a file.
 pub fn ingest_file(path: &Path, limit: Option<usize>) -> Result<Ingested, Error> {
-    let mut bytes = Vec::new();
-    File::open(path)?.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    let (file, mut bytes) = (File::open(path)?, Vec::new());
+    if file.metadata()?.len() > MAX_BYTES as u64 {
+        return Err(Error::TooLarge);
+    }
+    // A pipe has no length to go by.
+    file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     ingest(&bytes, limit)
 }

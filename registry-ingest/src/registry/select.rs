@@ -1,6 +1,6 @@
 //! Chooses one row for each name, and then the entries that fit the limit.
 
-use std::cmp::{Ordering, Reverse};
+use std::cmp::Reverse;
 
 use ferrule_catalog::{Entry, Snapshot};
 use jiff::Timestamp;
@@ -67,7 +67,7 @@ fn convert(rows: &[&RawValue]) -> (Vec<Kept>, Vec<LeftOut>) {
     heads.sort_by(|(_, one), (_, other)| str::cmp(&one.name, &other.name));
 
     for namesakes in heads.chunk_by(|(_, one), (_, other)| *one.name == *other.name) {
-        let newest = namesakes.iter().max_by(|(_, one), (_, other)| by_age(one, other));
+        let newest = namesakes.iter().max_by_key(|(_, head)| age(head));
         let Some((winner, newest)) = newest else { continue };
         for &&(row, ref head) in namesakes {
             let version = head.version.to_string();
@@ -90,11 +90,7 @@ fn convert(rows: &[&RawValue]) -> (Vec<Kept>, Vec<LeftOut>) {
 }
 
 /// The newer is the greater. The last step only keeps the rows' order from deciding.
-fn by_age(one: &Head<'_>, other: &Head<'_>) -> Ordering {
-    let age = |head: &Head<'_>| {
-        let version = semver::Version::parse(head.version.trim_start_matches('v')).ok();
-        (version, head.updated.parse::<Timestamp>().ok())
-    };
-    let by_mark = one.is_latest.cmp(&other.is_latest);
-    by_mark.then_with(|| age(one).cmp(&age(other))).then_with(|| one.row.get().cmp(other.row.get()))
+fn age<'a>(head: &Head<'a>) -> impl Ord + use<'a> {
+    let version = semver::Version::parse(head.version.trim_start_matches('v')).ok();
+    (head.is_latest, version, head.updated.parse::<Timestamp>().ok(), head.row.get())
 }

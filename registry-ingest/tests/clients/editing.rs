@@ -201,3 +201,25 @@ fn a_file_that_changed_meanwhile_is_not_written() {
     assert_eq!(fs::read_to_string(path).unwrap(), "{ }");
     assert_eq!(fs::read_dir(user.path(".cursor")).unwrap().count(), 1);
 }
+
+#[test]
+fn an_entry_that_is_there_thousands_of_times_goes_in_one_pass() {
+    let text = format!(r#"{{"mcpServers": {{{}"kept": {{}}}}}}"#, r#""old": 0, "#.repeat(5000));
+    assert_eq!(
+        edited(Client::Cursor, &text),
+        edited(Client::Cursor, r#"{"mcpServers": {"kept": {}}}"#)
+    );
+}
+
+#[test]
+fn a_file_with_too_many_backups_is_not_written() {
+    let user = User::new();
+    let settings = user.settings(Client::Cursor, "{}");
+    user.write("backups/mcp.json", "");
+    for number in 2..=1000 {
+        user.write(&format!("backups/mcp.json.{number}"), "");
+    }
+    let error = settings.revise(&gateway(), &[]).unwrap().write(&user.path("backups")).unwrap_err();
+    assert!(error.to_string().contains("1000 backups"), "{error}");
+    assert_eq!(fs::read_to_string(&settings.location().path).unwrap(), "{}");
+}

@@ -87,3 +87,14 @@ fn what_cannot_be_read_is_named_and_never_quoted() {
     let folder = Settings::recognize(&user.path("project"), &user.around);
     assert!(matches!(folder, Err(Error::Read { .. })));
 }
+
+#[test]
+fn a_file_with_too_many_bytes_or_servers_is_refused() {
+    let user = User::new();
+    let servers: Vec<_> = (0..=1000).map(|name| format!(r#""{name}": {{}}"#)).collect();
+    let path = user.write("a.json", &format!(r#"{{"mcpServers": {{{}}}}}"#, servers.join(",")));
+    let refusal = || Settings::recognize(&path, &user.around).unwrap_err().to_string();
+    assert!(refusal().contains("more than 1000 servers"));
+    fs::File::create(&path).unwrap().set_len((64 << 20) + 1).unwrap();
+    assert!(refusal().contains("limit of 65536 KiB"));
+}

@@ -123,3 +123,15 @@ fn a_server_for_every_project_gets_the_working_folder_but_never_the_home() {
         assert!(user.problem(Cursor, entry).contains("your whole home"));
     }
 }
+
+#[test]
+fn an_entry_cannot_multiply_a_file_or_a_variable_without_bound() {
+    let user = User::new();
+    let file = format!("{{file:{}}}", user.write("large", &"x".repeat(100 << 10)).display());
+    for (placeholder, times, says) in
+        [(&*file, 3, "256 KiB"), ("{env:REGION}", 1001, "1000 placeholders")]
+    {
+        let entry = json!({ "command": vec![placeholder; times] });
+        assert!(user.problem(Opencode, &entry).contains(says), "{says}");
+    }
+}

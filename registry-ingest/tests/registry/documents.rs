@@ -1,6 +1,6 @@
 //! Every generation of the schema, every shape of file, and files that are something else.
 
-use ferrule_registry_ingest::registry::{Reason, ingest};
+use ferrule_registry_ingest::registry::{Error, MAX_BYTES, MAX_ROWS, Reason, ingest, ingest_file};
 use serde_json::json;
 
 use crate::rows::{read, row};
@@ -75,4 +75,26 @@ fn another_kind_of_file_is_named_for_what_it_is() {
         let error = ingest(bytes, None).unwrap_err().to_string();
         assert!(error.contains(said), "{error}");
     }
+}
+
+#[test]
+fn too_many_rows_or_bytes_are_refused() {
+    let rows = "0,".repeat(MAX_ROWS + 1);
+    assert!(matches!(ingest(format!("[{rows}0]").as_bytes(), None), Err(Error::TooLarge)));
+    let file = tempfile::NamedTempFile::new().unwrap();
+    file.as_file().set_len(MAX_BYTES as u64 + 1).unwrap();
+    assert!(matches!(ingest_file(file.path(), None), Err(Error::TooLarge)));
+}
+
+#[test]
+fn a_row_that_is_too_large_or_has_too_many_ways_to_run_fails_alone() {
+    let mut remotes = vec![json!({ "url": "http://example.com" }); 64];
+    remotes.push(json!({ "url": "https://example.com" }));
+    let mut large = row("com.example/large", "1.0.0", &json!({}));
+    large["padding"] = "x".repeat(1 << 20).into();
+    let many = json!({ "name": "com.example/many", "remotes": remotes });
+    let ingested = read(&json!([large, many, row("com.example/good", "1.0.0", &json!({}))]));
+    let reasons: Vec<_> = ingested.left_out.iter().map(|it| it.reason.to_string()).collect();
+    assert!(reasons[0].contains("too long") && reasons[1].contains("HTTPS"), "{reasons:?}");
+    assert_eq!(ingested.snapshot.as_entries().len(), 1);
 }

@@ -1,13 +1,12 @@
 //! JSON with comments and trailing commas.
 
-use std::iter;
-use std::ops::Range;
+use std::collections::BTreeSet;
 
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
 use serde_json::{Map, Value};
 
-use super::{Edit, Invalid};
+use super::{Edit, Invalid, Keys};
 
 /// No client takes more than this, and a missing comma is as likely to be a missing line.
 const DIALECT: ParseOptions = ParseOptions {
@@ -48,56 +47,69 @@ pub(super) fn edit(text: &str, Edit { set, push, remove }: &Edit) -> Result<Stri
             list.array_value_or_set().append(text.as_str().into());
         }
     }
-    let mut text = root.to_string();
-    for keys in remove {
-        while let Some(shorter) = without(&text, keys)? {
-            text = shorter;
+    let mut printer = Printer { skipped: remove.iter().collect(), pieces: vec![String::new()] };
+    printer.print(&root.into(), &[]);
+    Ok(printer
+        .pieces
+        .into_iter()
+        .reduce(|before, after| joined(before, &after))
+        .unwrap_or_default())
+}
+
+/// Prints a document without some properties, in one pass. The parser's own `remove` would also take
+/// the comments that share a property's first and last lines.
+struct Printer<'a> {
+    skipped: BTreeSet<&'a Keys>,
+    /// A new one starts at each gap.
+    pieces: Vec<String>,
+}
+
+impl Printer<'_> {
+    fn print(&mut self, node: &CstNode, above: &[String]) {
+        let keys = keys_of(node, above);
+        let is_on_the_way = self.skipped.range::<&Keys, _>(&keys..).next();
+        let is_on_the_way = is_on_the_way.is_some_and(|skipped| skipped.starts_with(&keys));
+        let children =
+            if is_on_the_way && node.as_array().is_none() { node.children() } else { Vec::new() };
+        if children.is_empty() {
+            return self.pieces.last_mut().map_or((), |piece| piece.push_str(&node.to_string()));
+        }
+        let is_comma = |child: &CstNode| child.as_token().is_some_and(|it| it.value() == ',');
+        let is_property = |child: &CstNode| child.as_object_prop().is_some();
+        let stays = |child: &CstNode| !self.skipped.contains(&keys_of(child, &keys));
+        // Strict JSON stays strict: the last property that is left has a comma only if the last had.
+        let last = children.iter().rfind(|child| is_property(child) || is_comma(child));
+        let commas_end = match last {
+            Some(last) if is_comma(last) => Some(children.len()),
+            _ => children.iter().rposition(|child| is_property(child) && stays(child)),
+        };
+        let mut follows_gap = false;
+        for (place, child) in children.iter().enumerate() {
+            if is_property(child) {
+                follows_gap = self.skipped.contains(&keys_of(child, &keys));
+            }
+            if is_property(child) && follows_gap {
+                self.pieces.push(String::new());
+            } else if !is_comma(child) || (!follows_gap && Some(place) < commas_end) {
+                self.print(child, &keys);
+            }
         }
     }
-    Ok(text)
 }
 
-/// `text` without the property at `keys`, if it has one. The parser's own `remove` would also take
-/// the comments that share its first and last lines.
-fn without(text: &str, keys: &[String]) -> Result<Option<String>, Invalid> {
-    let root = parse(text)?;
-    let found = || {
-        let (key, above) = keys.split_last()?;
-        let down = |object, key: &String| named(&object, key).last()?.object_value();
-        named(&above.iter().try_fold(root.object_value()?, down)?, key).last()
-    };
-    let Some(property) = found() else { return Ok(None) };
-    let comma =
-        property.trailing_comma().or_else(|| property.previous_property()?.trailing_comma());
-    let Range { start, end } = span(property.into());
-    let (mut before, mut after) =
-        (text.split_at(start).0.to_owned(), text.split_at(end).1.to_owned());
-    match comma.map(|comma| span(comma.into()).start) {
-        Some(at) if at < start => drop(before.remove(at)),
-        Some(at) => drop(after.remove(at - end)),
-        None => {}
-    }
-    Ok(Some(joined(&before, &after)))
-}
-
-/// Where a node is in its text.
-fn span(node: CstNode) -> Range<usize> {
-    let length = |node: &CstNode| node.to_string().len();
-    let own = length(&node);
-    let way_up = iter::successors(Some(node), |node| node.parent().map(Into::into));
-    let start =
-        way_up.map(|node| node.previous_siblings().map(|it| length(&it)).sum::<usize>()).sum();
-    start..start + own
+fn keys_of(node: &CstNode, above: &[String]) -> Keys {
+    let own = node.as_object_prop().and_then(|property| property.decoded_name());
+    above.iter().cloned().chain(own).collect()
 }
 
 /// Closes a gap, so that it leaves no blank line and no blanks at the end of one.
-fn joined(before: &str, after: &str) -> String {
-    let (bare, after) = (before.trim_end_matches(BLANKS), after.trim_start_matches(BLANKS));
-    match after.strip_prefix("\r\n").or(after.strip_prefix('\n')) {
-        Some(next_line) if bare.ends_with('\n') => [bare, next_line].concat(),
-        Some(_) => [bare, after].concat(),
-        None => [before, after].concat(),
+fn joined(mut before: String, after: &str) -> String {
+    let mut after = after.trim_start_matches(BLANKS);
+    if let Some(next_line) = after.strip_prefix("\r\n").or(after.strip_prefix('\n')) {
+        before.truncate(before.trim_end_matches(BLANKS).len());
+        after = if before.ends_with('\n') { next_line } else { after };
     }
+    before + after
 }
 
 fn parse(text: &str) -> Result<CstRootNode, Invalid> {

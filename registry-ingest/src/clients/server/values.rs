@@ -8,9 +8,7 @@ use serde_json::Value;
 
 use crate::clients::Client::{ClaudeCode, Cursor, Devin, Gemini, Opencode, VsCode, Windsurf};
 use crate::clients::{Listed, Note, Problem, Surroundings, disk};
-
-/// How far a placeholder's end is looked for, which keeps the search linear.
-const LONGEST_PLACEHOLDER: usize = 1024;
+use crate::limits;
 
 /// A value that an entry needs and only a person has: an input's, or an unset variable's.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -43,6 +41,8 @@ pub(super) struct Values<'a> {
     answers: BTreeMap<String, Option<String>>,
     notes: Vec<Note>,
     concealed: Vec<String>,
+    placeholders: usize,
+    file_bytes: u64,
 }
 
 impl<'a> Values<'a> {
@@ -52,7 +52,7 @@ impl<'a> Values<'a> {
         ask: &'a mut dyn FnMut(&Question<'_>) -> Option<String>,
     ) -> Self {
         let (answers, notes, concealed) = Default::default();
-        Self { listed, around, ask, answers, notes, concealed }
+        Self { listed, around, ask, answers, notes, concealed, placeholders: 0, file_bytes: 0 }
     }
 
     /// The notes, and the credentials that were filled in.
@@ -78,6 +78,10 @@ impl<'a> Values<'a> {
             let is_in_word = filled.ends_with(char::is_alphanumeric);
             let (mark, after) = from.split_at(1);
             let found = self.placeholder(reader, from, is_in_word)?;
+            self.placeholders += usize::from(found.is_some());
+            if self.placeholders > limits::PLACEHOLDERS {
+                return Err(Problem::Placeholders);
+            }
             let (value, after) = found.unwrap_or((mark.to_owned(), after));
             filled.push_str(&value);
             rest = after;
@@ -130,7 +134,10 @@ impl<'a> Values<'a> {
 
     pub(super) fn read(&mut self, path: PathBuf) -> Result<String, Problem> {
         self.note(Note::File(path.clone()));
-        let text = disk::read(&path).map_err(|cause| Problem::File { path, cause })?;
+        let room = limits::NAMED_FILE_BYTES - self.file_bytes;
+        let text = disk::read(&path, room, limits::NAMED_FILE_BYTES);
+        let text = text.map_err(|cause| Problem::File { path, cause })?;
+        self.file_bytes += text.len() as u64;
         Ok(text.trim_start_matches('\u{feff}').trim().to_owned())
     }
 
@@ -143,7 +150,8 @@ impl<'a> Values<'a> {
     ) -> Result<Option<(String, &'t str)>, Problem> {
         let braced = |start| {
             let inside = text.strip_prefix(start)?;
-            let end = inside.bytes().take(LONGEST_PLACEHOLDER).position(|byte| byte == b'}')?;
+            let end =
+                inside.bytes().take(limits::PLACEHOLDER_BYTES).position(|byte| byte == b'}')?;
             Some((inside.get(..end)?, inside.get(end + 1..)?))
         };
         let (value, after) = match (self.listed.client(), text.strip_prefix('$')) {
