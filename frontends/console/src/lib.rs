@@ -20,6 +20,7 @@
 mod api;
 mod assets;
 mod attempts;
+mod limits;
 mod live;
 mod requests;
 mod routes;

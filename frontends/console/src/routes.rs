@@ -11,10 +11,7 @@ use axum::routing::{get, post};
 use ferrule_gateway::{Fault, is_from_own_page};
 
 use crate::sessions::{Admission, Sessions};
-use crate::{api, assets, live};
-
-/// The bytes in a request. The largest is a grid's unsaved steps.
-const REQUEST_BYTES: usize = 8 << 20;
+use crate::{api, assets, limits, live};
 
 /// Scripts and styles come only from the console's own files, and no text can become markup.
 const HEADERS: [(&str, &str); 6] = [
@@ -38,7 +35,7 @@ pub(crate) fn router(sessions: Arc<Sessions>) -> Router {
         .route_layer(middleware::from_fn_with_state(sessions.clone(), admit))
         .route("/open/{ticket}", get(open))
         .fallback(get(assets::serve))
-        .layer(DefaultBodyLimit::max(REQUEST_BYTES))
+        .layer(DefaultBodyLimit::max(limits::REQUEST_BYTES))
         .layer(middleware::from_fn(guard))
         .with_state(sessions)
 }

@@ -8,7 +8,6 @@ use std::collections::{BTreeMap, VecDeque};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
 
 use axum::http::{HeaderMap, header};
 use ferrule_gateway::operations::{OpenConsole, Secret};
@@ -18,13 +17,8 @@ use sha2::{Digest, Sha256};
 use tokio::time::Instant;
 
 use crate::attempts::Attempts;
+use crate::limits;
 
-/// How long a link works.
-const LINK_LIFETIME: Duration = Duration::from_mins(5);
-/// How long a session lasts.
-const SESSION_LIFETIME: Duration = Duration::from_hours(12);
-/// The links and sessions that are kept. Past it, the oldest ends.
-const PASSES: usize = 64;
 const KEY_HEADER: &str = "ferrule-key";
 
 /// One browser's rights, and the shell that let it in.
@@ -76,16 +70,20 @@ impl Sessions {
             shell,
             folder,
             port,
-            ends: now + SESSION_LIFETIME,
+            ends: now + limits::SESSION_LIFETIME,
             attempts: Attempts::default(),
         };
         let proof = Proof::Ticket(hash(&ticket));
         let mut passes = self.passes.lock();
         passes.retain(|pass| now < pass.ends);
-        if passes.len() >= PASSES {
+        if passes.len() >= limits::PASSES {
             passes.pop_front();
         }
-        passes.push_back(Pass { proof, ends: now + LINK_LIFETIME, session: session.into() });
+        passes.push_back(Pass {
+            proof,
+            ends: now + limits::LINK_LIFETIME,
+            session: session.into(),
+        });
         self.note_use();
         Ok(ticket)
     }

@@ -177,3 +177,15 @@ async fn a_passphrase_holds_for_an_open_session_too() {
     assert_eq!(other.ask("AddAgent", agent.clone()).await["failed"]["locked"], true);
     assert_eq!(browser.ask("AddAgent", agent).await, json!({ "done": null }));
 }
+
+#[tokio::test]
+async fn a_request_s_size_and_the_number_of_sessions_are_bounded() {
+    let site = Site::new().await;
+    let browser = site.browser().await;
+    let large = browser.request("List").body(" ".repeat((8 << 20) + 1));
+    assert_eq!(status(large).await, StatusCode::PAYLOAD_TOO_LARGE);
+    for _ in 0..64 {
+        site.link().await;
+    }
+    assert_eq!(status(browser.request("List")).await, StatusCode::UNAUTHORIZED);
+}
