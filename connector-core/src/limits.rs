@@ -172,3 +172,16 @@ pub const SHIP_EVERY: Duration = Duration::from_secs(1);
 
 /// The bytes after which a batch of the audit log ends.
 pub const BATCH_BYTES: usize = 1 << 20;
+
+/// The characters of a found tool's summary.
+pub(crate) const SUMMARY_CHARS: usize = 160;
+
+/// The indexes of tools that are kept. Callers that see the same tools share one.
+pub(crate) const INDEXES: usize = 16;
+
+/// The live connectors that a briefing names.
+pub(crate) const NAMED_LIVE: usize = 40;
+
+/// The bytes of a file of certificate authorities. A whole system's takes a twentieth.
+#[cfg(feature = "remote")]
+pub(crate) const AUTHORITIES_BYTES: u64 = 4 << 20;

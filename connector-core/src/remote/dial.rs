@@ -17,7 +17,7 @@ use reqwest::{Certificate, ClientBuilder, NoProxy, Proxy};
 use url::{Host, Url};
 
 use super::{AUTHORIZATION, RemoteError};
-use crate::Error;
+use crate::{Error, limits};
 
 /// A proxy has another machine's loopback.
 const LOOPBACK: &str = "localhost,127.0.0.0/8,::1";
@@ -135,6 +135,11 @@ pub(super) fn http(inherited: &Inherited, secrets: &Secrets) -> Result<ClientBui
         }
     }
     for path in roots(inherited).map(ToString::to_string).filter(|path| !path.is_empty()) {
+        let found = fs::metadata(&path).map_err(|error| unusable(&path, &error))?;
+        if !found.is_file() || found.len() > limits::AUTHORITIES_BYTES {
+            let most = limits::AUTHORITIES_BYTES >> 20;
+            return Err(unusable(&path, &format!("it is not a file of at most {most} MiB")).into());
+        }
         let pem = fs::read(&path).map_err(|error| unusable(&path, &error))?;
         let roots = Certificate::from_pem_bundle(&pem).map_err(|error| unusable(&path, &error))?;
         http = http.tls_certs_merge(roots);

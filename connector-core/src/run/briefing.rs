@@ -11,9 +11,6 @@ use super::{Builtin, Run};
 use crate::limits;
 use crate::state::Entry;
 
-/// The live connectors that a briefing names.
-const NAMED_LIVE: usize = 40;
-
 pub(super) const NO_WORKAROUND: &str = "Never work around a missing connector: do not reach its service another way, and do not ask for a password or a key.";
 
 impl Run {
@@ -97,7 +94,8 @@ impl<'a> Sight<'a> {
 }
 
 fn name_live(live: &[&Entry]) -> String {
-    let names: Vec<_> = live.iter().take(NAMED_LIVE).map(|entry| entry.name().as_str()).collect();
+    let names: Vec<_> =
+        live.iter().take(limits::NAMED_LIVE).map(|entry| entry.name().as_str()).collect();
     match live.len() - names.len() {
         _ if live.is_empty() => "No connector is live for you.".to_owned(),
         0 => format!("Connectors that are live for you: {}.", names.join(", ")),

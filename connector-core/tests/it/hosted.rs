@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use ferrule_connector_core::wire::Era;
 use ferrule_connector_core::{
-    Answer, Approval, Audience, CallError, Definition, Error, Handler, Subject,
+    Answer, Approval, Audience, CallError, Definition, Error, Handler, Subject, limits,
 };
 use rmcp::tool_router;
 use serde_json::json;
@@ -92,4 +92,11 @@ async fn a_call_hears_progress_while_it_waits_for_a_person_and_gives_up_after_fi
     world.answer(&id, Answer::Once).await.unwrap();
     assert_eq!(text(&run, "count", json!({})).await, "1");
     assert_eq!(person.shown().len(), 1);
+}
+
+#[tokio::test]
+async fn an_integration_s_document_is_bounded() {
+    let (world, text) = (World::new().await, "x".repeat(limits::DOCUMENT_BYTES));
+    let edit = world.edit_documents(|edit| edit.put("own/large", &text, None));
+    assert_like!(edit.await, Err(Error::Document));
 }

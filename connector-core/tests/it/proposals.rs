@@ -196,3 +196,12 @@ async fn nothing_that_a_model_reads_tells_it_how_to_approve() {
         );
     }
 }
+
+#[tokio::test]
+async fn a_result_that_is_too_large_is_not_kept() {
+    let world = proposing().await;
+    let id = proposed(&world.run(bot()), "blob", json!({"bytes": limits::QUESTION_BYTES})).await;
+
+    assert_eq!(approve(&world, &id).await, QuestionState::Ran);
+    assert_says(&outcome(&world.run(bot()), &id).await, "too large to keep");
+}

@@ -170,3 +170,13 @@ async fn other_audiences_learn_of_no_connector_that_they_lack() {
     }
     assert!(cards(&world).is_empty() && world.run(bot()).tools().is_empty());
 }
+
+#[tokio::test]
+async fn a_tenant_s_cards_are_bounded_too() {
+    let world = shop().await;
+    let run = |n| world.run(Agent::new(format!("bot{n}"), Audience::PERSONAL)).offering();
+    for n in 0..limits::OFFERS {
+        assert!(!ask(&run(n), "notes").await.is_error());
+    }
+    assert_says(&ask(&run(limits::OFFERS), "notes").await.texts().concat(), "too many are waiting");
+}

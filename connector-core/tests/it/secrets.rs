@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::sync::Arc;
 
 use ferrule_connector_core::vault::ExposeSecret;
-use ferrule_connector_core::{Agent, Audience, Error, Identity};
+use ferrule_connector_core::{Agent, Audience, Error, Identity, limits};
 use ferrule_testkit::eventually;
 use serde_json::json;
 
@@ -91,6 +91,7 @@ async fn a_secret_that_cannot_be_passed_or_done_without_is_refused() {
     let set = async |name, value: &str| world.set_secret(FIXTURE, name, &value.into()).await;
 
     assert_like!(set("API_KEY", "a\0b").await, Err(Error::SecretValue));
+    assert_like!(set("API_KEY", &"x".repeat(limits::SECRET_BYTES)).await, Err(Error::SecretValue));
     assert_clean("an error", &set("API_KEY=hunter2", "").await.unwrap_err().to_string());
     assert_like!(world.remove_secret(FIXTURE, "arg:2").await, Err(Error::SecretInUse { .. }));
     assert_like!(world.remove_secret(FIXTURE, "API_KEY").await, Err(Error::Unknown(_)));

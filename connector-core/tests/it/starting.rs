@@ -215,3 +215,12 @@ async fn only_personal_agents_read_a_server_s_last_words() {
     let public = refusal(&world.run(Audience::PUBLIC), "pid").await;
     assert_like!(public, CallError::Unavailable { failure, .. } if failure.last_words.is_empty());
 }
+
+#[tokio::test]
+async fn only_the_end_of_long_noise_is_kept() {
+    let world = World::new().await;
+    world.add(world.fixture(&["--banner", &"noise ".repeat(limits::NOISE_BYTES)])).await.unwrap();
+
+    let kept = world.logs(FIXTURE).unwrap()[0].stdout.chars().count();
+    assert!((1..=limits::NOISE_BYTES).contains(&kept), "{kept} characters");
+}

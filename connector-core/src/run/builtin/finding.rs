@@ -10,9 +10,6 @@ use super::{Builtin, Refusal, arguments};
 use crate::limits;
 use crate::run::sight::Sight;
 
-/// The characters of a tool's summary.
-const SUMMARY: usize = 160;
-
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Find {
@@ -90,8 +87,8 @@ fn summarize(tool: &ToolDefinition) -> Summary<'_> {
         .chain(lines.take_while(|line| line.trim_start().starts_with(char::is_lowercase)));
     for word in opening.flat_map(str::split_whitespace) {
         summary.extend([if summary.is_empty() { "" } else { " " }, word]);
-        if summary.chars().count() > SUMMARY {
-            summary = format!("{summary:.0$}…", SUMMARY - 1);
+        if summary.chars().count() > limits::SUMMARY_CHARS {
+            summary = format!("{summary:.0$}…", limits::SUMMARY_CHARS - 1);
             break;
         }
         // Not at an abbreviation such as "e.g.".

@@ -11,10 +11,8 @@ use ferrule_wire::{Json, Object, ToolDefinition};
 use parking_lot::Mutex;
 use tokio::task::spawn_blocking;
 
+use crate::limits;
 use crate::run::sight::Seen;
-
-/// The indexes that are kept. Callers that see the same tools share one.
-const KEPT: usize = 16;
 
 /// The one that was last used comes first.
 #[derive(Default)]
@@ -47,7 +45,7 @@ impl Indexes {
             Arc::new(Indexed { tools: tools.collect(), index: OnceLock::new() })
         });
         kept.push_front(indexed.clone());
-        kept.truncate(KEPT);
+        kept.truncate(limits::INDEXES);
         indexed
     }
 }

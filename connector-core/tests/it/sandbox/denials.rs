@@ -7,7 +7,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use ferrule_connector_core::catalog::Sharing;
 use ferrule_connector_core::isolation::Uplink;
-use ferrule_connector_core::{CallError, Denied, Network};
+use ferrule_connector_core::{CallError, Denied, Network, limits};
 use ferrule_testkit::local_service;
 use tokio::net::TcpStream;
 
@@ -179,4 +179,15 @@ async fn a_process_that_all_share_tells_other_audiences_of_no_host() {
     let told = failure(&world.run(Audience::PUBLIC), "dial", "b.example:80").await;
     assert!(told.contains("is sandboxed") && !told.contains(".example"), "{told}");
     assert_eq!(world.audited("host-denied").len(), 2);
+}
+
+#[tokio::test]
+async fn only_so_many_denials_are_kept_and_audited() {
+    let (world, run) = offline(on(Network::None)).await;
+
+    for n in 0..=limits::AUDITED_DENIALS {
+        failure(&run, "dial", &format!("h{n}.example:80")).await;
+    }
+    assert_eq!(logged(&world).len(), limits::DENIALS);
+    assert_eq!(world.audited("host-denied").len(), limits::AUDITED_DENIALS);
 }

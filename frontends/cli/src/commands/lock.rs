@@ -1,8 +1,9 @@
 //! `ferrule lock` and `ferrule unlock`, and getting the passphrase for any command.
 
-use std::fs;
-use std::io::{self, IsTerminal};
+use std::fs::File;
+use std::io::{self, IsTerminal, Read};
 
+use ferrule_connector_core::limits;
 use ferrule_connector_core::vault::ExposeSecret;
 use ferrule_gateway::Fault;
 use ferrule_gateway::operations::{self, Secret};
@@ -43,7 +44,9 @@ pub(super) fn unlock(cx: &mut Context) -> Result {
 pub(super) fn authorize(cx: &mut Context, refusal: Fault) -> Result {
     let passphrase = match &cx.passphrase_file {
         Some(path) => {
-            let text = fs::read_to_string(path)
+            // It may be a pipe that never ends. No passphrase is as long as what is read of it.
+            let text = File::open(path)
+                .and_then(|file| io::read_to_string(file.take(2 * limits::SECRET_BYTES as u64)))
                 .map_err(Error::doing(format!("read {}", path.display())))?;
             ui::chomp(&text).to_owned().into()
         }

@@ -57,6 +57,8 @@ fn with_a_passphrase_only_reading_narrowing_and_agents_own_calls_are_open() {
     fs::write(&file, "wrong horse\n").unwrap();
     home.fails(1, "enable fx --passphrase-file passphrase", "wrong passphrase");
     assert_eq!(home.audit().last().unwrap()["event"], "passphrase-refused");
+    fs::File::create(&file).unwrap().set_len(1 << 36).unwrap();
+    home.fails(1, "enable fx --passphrase-file passphrase", "wrong passphrase");
     fs::write(&file, "\u{feff}correct horse\r\n").unwrap();
     home.ok("enable fx --passphrase-file passphrase");
     home.ok("allow fx --network none --passphrase-file passphrase");

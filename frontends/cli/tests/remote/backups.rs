@@ -75,6 +75,7 @@ fn a_restore_changes_nothing_unless_it_can_do_all_and_was_told_to() {
     {
         fs::write(home.scratch.path().join(name), bytes).unwrap();
     }
+    fs::File::create(home.scratch.path().join("huge")).unwrap().set_len((2 << 30) + 1).unwrap();
     let before = state(&home);
     for (phrase, line, words) in [
         (PHRASE, "restore all", "--replace"),
@@ -82,6 +83,7 @@ fn a_restore_changes_nothing_unless_it_can_do_all_and_was_told_to() {
         (PHRASE, "restore cut --replace --yes", "cut short"),
         (PHRASE, "restore newer --replace --yes", "upgrade the program"),
         (PHRASE, "restore text --replace --yes", "not a backup"),
+        (PHRASE, "restore huge --replace --yes", "at most 2 GiB"),
         (PHRASE, "restore missing", "missing"),
         (PHRASE, "backup text/under-a-file", "cannot write"),
         ("short", "backup other", "at least 8"),

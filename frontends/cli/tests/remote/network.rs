@@ -82,6 +82,9 @@ fn a_private_authority_is_trusted_for_the_connector_whose_shell_names_it() {
 
     home.env.push(("SSL_CERT_FILE", "missing.pem".into()));
     home.fails(1, &add("web"), "missing.pem");
+    std::fs::File::create(home.scratch.path().join("huge.pem")).unwrap().set_len(5 << 20).unwrap();
+    home.env.push(("SSL_CERT_FILE", "huge.pem".into()));
+    home.fails(1, &add("web"), "at most 4 MiB");
     home.env.push(("SSL_CERT_FILE", "ca.pem".into()));
     assert_eq!(home.json(&add("web"))["status"], "connected");
     home.fails(

@@ -77,3 +77,15 @@ async fn a_link_that_is_no_web_page_is_not_opened() {
     assert_fails(world.sign_in("ACTIVE").await, "not https");
     assert_eq!(world.asked("DELETE /connected_accounts/ca_9"), 1);
 }
+
+#[tokio::test]
+async fn consent_is_not_awaited_for_ever() {
+    let world = World::with_gmail().await;
+    let skip_ahead = async {
+        eventually("it waits", || world.asked("GET /connected_accounts/ca_1") > 0).await;
+        tokio::time::pause();
+        tokio::time::advance(ferrule_composio::limits::CONSENT_WAIT).await;
+        tokio::time::resume();
+    };
+    assert_fails(tokio::join!(world.sign_in("INITIATED"), skip_ahead).0, "in time");
+}
