@@ -20,12 +20,7 @@ use tokio_util::codec::{FramedRead, LinesCodec};
 use crate::eager::Vigil;
 use crate::operations::{self, Access, Attend, Call, OpenConsole, Operation, Serve, Stay, Stop};
 use crate::protocol::{Greeting, Reply, Request, VERSION, line};
-use crate::{ConsoleHost, Controller, Fault, stdio};
-
-/// Room for the rest of a request, around arguments of the largest size.
-const ENVELOPE_BYTES: usize = 64 << 10;
-/// The progress notices that may wait for a slow client. More are dropped.
-const NOTICES: usize = 16;
+use crate::{ConsoleHost, Controller, Fault, limits, stdio};
 
 pub(crate) struct Connection {
     stream: UnixStream,
@@ -78,7 +73,7 @@ impl Connection {
     }
 
     async fn operate(&mut self, name: &str, input: &Json) -> io::Result<()> {
-        let (progress, mut notices) = mpsc::channel(NOTICES);
+        let (progress, mut notices) = mpsc::channel(limits::NOTICES);
         let controller = self.controller.clone();
         let mut running = pin!(controller.run(name, input, progress));
         // A change runs to its end whether or not the client stays.
@@ -152,7 +147,7 @@ impl Connection {
     /// The client sends nothing until it is answered, so no bytes are lost with the buffer.
     async fn receive(&mut self) -> io::Result<Option<Request>> {
         let limit = self.controller.hub().max_message();
-        let codec = LinesCodec::new_with_max_length(limit.saturating_add(ENVELOPE_BYTES));
+        let codec = LinesCodec::new_with_max_length(limit.saturating_add(limits::ENVELOPE_BYTES));
         match FramedRead::new(&mut self.stream, codec).next().await {
             Some(Ok(line)) => Ok(Some(serde_json::from_str(&line)?)),
             Some(Err(error)) => {

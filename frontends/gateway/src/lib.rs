@@ -33,6 +33,7 @@ pub mod display;
 mod eager;
 mod fault;
 mod http;
+mod limits;
 mod monitor;
 pub mod operations;
 mod protocol;

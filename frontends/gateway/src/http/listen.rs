@@ -12,12 +12,8 @@ use tokio::time::sleep;
 
 use super::HttpFace;
 use crate::eager::Vigil;
+use crate::limits;
 use crate::socket::ACCEPT_RETRY;
-
-/// The connections that are open at once. More wait their turn.
-const CONNECTIONS: usize = 4096;
-/// How long a connection may go without a request's whole head.
-const HEAD_WAIT: Duration = Duration::from_mins(2);
 
 impl HttpFace {
     /// Serves HTTP/1.1 on `listener`, and accepts its address as a `Host`, until this is dropped.
@@ -29,10 +25,10 @@ impl HttpFace {
         }
         let (serving, vigil, mut connections) = (self.start(), Vigil::new(poll), JoinSet::new());
         let mut protocol = http1::Builder::new();
-        protocol.timer(TokioTimer::new()).header_read_timeout(HEAD_WAIT);
+        protocol.timer(TokioTimer::new()).header_read_timeout(limits::HEAD_WAIT);
         loop {
             let accepted = tokio::select! {
-                accepted = listener.accept(), if connections.len() < CONNECTIONS => accepted,
+                accepted = listener.accept(), if connections.len() < limits::CONNECTIONS => accepted,
                 Some(_ended) = connections.join_next() => continue,
             };
             match accepted.and_then(|(stream, _)| stream.set_nodelay(true).map(|()| stream)) {

@@ -8,11 +8,10 @@ use http::{HeaderMap, HeaderName, StatusCode};
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
+use crate::limits;
+
 /// The header in which a host names the conversation that a request belongs to.
 const RUN_HEADER: HeaderName = HeaderName::from_static("ferrule-run");
-const RUN_NAME_BYTES: usize = 128;
-/// The runs that one agent may have named.
-const RUNS: usize = 4096;
 
 /// One agent's runs by name, with when each was last used. Its own has the empty name.
 #[derive(Default)]
@@ -36,12 +35,13 @@ impl Runs {
             *used = Instant::now();
             return Ok(run.clone());
         }
-        if name.len() > RUN_NAME_BYTES {
-            let cause = format!("`Ferrule-Run` is over the limit of {RUN_NAME_BYTES} bytes");
+        if name.len() > limits::RUN_NAME_BYTES {
+            let cause =
+                format!("`Ferrule-Run` is over the limit of {} bytes", limits::RUN_NAME_BYTES);
             return Err(Refusal::new(StatusCode::BAD_REQUEST, cause));
         }
-        if runs.len() >= RUNS && !name.is_empty() {
-            return Err(Refusal::busy(RUNS, "runs"));
+        if runs.len() >= limits::RUNS && !name.is_empty() {
+            return Err(Refusal::busy(limits::RUNS, "runs"));
         }
         Ok(runs.entry(name.to_owned()).or_insert((start(Some(name)), Instant::now())).0.clone())
     }

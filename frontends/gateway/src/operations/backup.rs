@@ -7,10 +7,7 @@ use ferrule_connector_core::{BackupInfo, Hub};
 
 use super::Access::Operator;
 use super::Secret;
-use crate::Fault;
-
-/// Several times that of a hundred thousand grants.
-const MOST_BYTES: u64 = 2 << 30;
+use crate::{Fault, limits};
 
 operations! { |hub, _progress|
     /// Writes the state to a file.
@@ -40,7 +37,7 @@ async fn read(
         Fault::new(format!("cannot read {}: {cause}", path.display()))
     };
     let found = tokio::fs::metadata(&path).await.map_err(|error| failed(&error))?;
-    if !found.is_file() || found.len() > MOST_BYTES {
+    if !found.is_file() || found.len() > limits::BACKUP_BYTES {
         return Err(failed(&"it is not a file of at most 2 GiB"));
     }
     let file = tokio::fs::read(&path).await.map_err(|error| failed(&error))?;
