@@ -1,8 +1,8 @@
 //! The vault: opening it, using it, and rotating its key.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
 use std::sync::Arc;
+use std::{fmt, mem};
 
 use secrecy::SecretString;
 use tokio::sync::RwLock;
@@ -157,8 +157,15 @@ impl State {
         let count = records.len();
 
         source::save(source, vault, &[old.key.clone(), key.clone()]).await?;
-        *self = Self::Rotating;
-        store.reset(header, records).await?;
+        let (old_key, old) = (old.key.clone(), mem::replace(self, Self::Rotating));
+        if let Err(error) = store.reset(header, records).await {
+            if let Ok(Some(header)) = store.header().await
+                && Header::decode(&header).is_ok_and(|it| it.unlock(vec![old_key]).is_some())
+            {
+                *self = old;
+            }
+            return Err(error);
+        }
         *self = Self::Unlocked(new);
         source::save(source, vault, &[key]).await.map_err(|why| Error::OldKeyKept(why.into()))?;
         Ok(count)

@@ -42,8 +42,8 @@ pub enum Error {
         supported: u32,
     },
 
-    /// An earlier write failed, so this handle cannot know what the disk holds.
-    #[error("a write to {dir} did not finish; check for free space, then open the store again")]
+    /// The runtime shut down before the work was done.
+    #[error("work on {dir} was cut short; open the store again")]
     Interrupted {
         /// The database's folder.
         dir: PathBuf,

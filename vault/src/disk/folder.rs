@@ -13,6 +13,9 @@ use crate::files;
 
 const GENERATION_PREFIX: &str = "sled-";
 
+/// The first is in memory, and so has room when every disk is full.
+const TEMPORARY_PLACES: [&str; 2] = ["/dev/shm", "/tmp"];
+
 /// Names one set of sled's files.
 pub(super) type GenerationId = [u8; 8];
 
@@ -31,6 +34,14 @@ impl Folder {
             Err(TryLockError::WouldBlock) => Err(Fault::InUse),
             Err(TryLockError::Error(error)) => Err(error.into()),
         }
+    }
+
+    /// Private folders that may be on another file system, each with what deletes it.
+    pub(super) fn temporary() -> impl Iterator<Item = (Self, TempDir)> {
+        TEMPORARY_PLACES.into_iter().filter_map(|place| {
+            let dir = tempfile::Builder::new().permissions(private()).tempdir_in(place).ok()?;
+            Some((Self::lock(dir.path()).ok()?, dir))
+        })
     }
 
     pub(super) fn path(&self) -> &Path {

@@ -7,6 +7,7 @@ use std::{fs, io, mem};
 use tempfile::TempDir;
 
 use super::folder::{Folder, GenerationId};
+use super::receipt::Receipt;
 use super::tally::Tally;
 use super::{Change, Entry, Fault};
 use crate::files;
@@ -43,14 +44,27 @@ impl Generation {
         Self::open(id, dir)
     }
 
-    pub(super) fn copy_of(folder: &Folder, original: GenerationId) -> Result<Self, Fault> {
-        let original = folder.generation_path(original);
+    /// A copy, in `place`, of the generation in `folder` that `receipt` names.
+    pub(super) fn promised_by(
+        receipt: &Receipt,
+        folder: &Folder,
+        place: &Folder,
+    ) -> Result<Self, Fault> {
+        if receipt.commits == 0 {
+            return Self::empty(place);
+        }
+        let original = folder.generation_path(receipt.generation);
         if !original.join(LOG_FILE).try_exists()? {
             return Err(Fault::damaged("its data file is missing"));
         }
-        let (id, dir) = folder.new_generation()?;
+        let (id, dir) = place.new_generation()?;
         copy_folder(&original, dir.path())?;
-        Self::open(id, dir)
+        let copy = Self::open(id, dir)?;
+        let (kept, made) = (copy.commits(), receipt.commits);
+        if kept < made {
+            return Err(Fault::Damaged(format!("only {kept} of its {made} commits remain")));
+        }
+        Ok(copy)
     }
 
     fn open(id: GenerationId, dir: TempDir) -> Result<Self, Fault> {

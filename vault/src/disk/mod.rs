@@ -8,7 +8,8 @@
 //! - sled opens only a copy of its files, a new *generation*, which the receipt names from the
 //!   first commit on. Until then the originals stay as they were.
 //!
-//! Opening therefore reads everything once, which suits megabytes and not gigabytes.
+//! Opening therefore reads everything once, which suits megabytes and not gigabytes. Where
+//! the disk has no room for the copy, reads are served from memory until it has.
 //!
 //! ```
 //! # #[tokio::main(flavor = "current_thread")]
@@ -69,18 +70,19 @@ impl Database {
     /// The value of `key`.
     pub async fn get(&self, key: &[u8]) -> Result<Option<Vec<u8>>, Error> {
         let key = key.to_vec();
-        self.run(move |engine| engine.current()?.get(&key)).await
+        self.run(move |engine| engine.get(&key)).await
     }
 
     /// The entries whose keys begin with `prefix`, in key order.
     pub async fn scan(&self, prefix: &[u8]) -> Result<Vec<Entry>, Error> {
         let prefix = prefix.to_vec();
-        self.run(move |engine| engine.current()?.scan(&prefix).collect()).await
+        self.run(move |engine| engine.scan(&prefix)).await
     }
 
     /// Applies all of `changes` or none, and syncs them. The last change to a key wins.
     ///
-    /// After a failure the outcome is unknown, so later calls return [`Error::Interrupted`].
+    /// After a failure, as on a full disk, this handle goes on without the changes. They may yet be
+    /// there when the folder is next opened, unless a later commit has succeeded.
     pub async fn commit(&self, changes: Vec<Change>) -> Result<(), Error> {
         self.run(move |engine| engine.commit(changes)).await
     }

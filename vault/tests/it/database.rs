@@ -88,20 +88,25 @@ async fn overwriting_does_not_grow_the_folder_without_bound() {
 }
 
 #[tokio::test]
-async fn a_failed_commit_closes_the_handle_and_loses_nothing() {
+async fn a_failed_commit_is_taken_back_and_the_handle_goes_on() {
     let dir = tempdir().unwrap();
     let (receipt, aside) = (dir.path().join("receipt"), dir.path().join("aside"));
     let database = Database::open(dir.path(), 1).await.unwrap();
     database.commit(vec![put("a", "1")]).await.unwrap();
 
     fs::rename(&receipt, &aside).unwrap();
-    assert!(matches!(database.commit(vec![put("b", "2")]).await, Err(Error::Io { .. })));
-    assert!(matches!(database.get(b"b").await, Err(Error::Interrupted { .. })));
+    for _ in 0..2 {
+        let failed = database.commit(vec![put("a", "2"), put("b", "2")]).await;
+        assert!(matches!(failed, Err(Error::Io { .. })));
+        assert_eq!(database.scan(b"").await.unwrap(), [("a".into(), "1".into())]);
+    }
     fs::rename(&aside, &receipt).unwrap();
+    database.commit(vec![put("c", "3")]).await.unwrap();
     drop(database);
 
     let database = Database::open(dir.path(), 1).await.unwrap();
-    assert_eq!(database.get(b"a").await.unwrap(), Some("1".into()));
+    let expected = [("a".into(), "1".into()), ("c".into(), "3".into())];
+    assert_eq!(database.scan(b"").await.unwrap(), expected);
 }
 
 #[tokio::test]
