@@ -205,6 +205,7 @@ impl Hub {
         if let Some(replica) = hub.replica() {
             replica.start(&hub).await?;
         }
+        hub.settle_interrupted().await;
         Ok(hub)
     }
 }

@@ -46,7 +46,7 @@ impl Carried<'_> {
 impl LeakGuard {
     /// The `shared` secrets are no connector's own, so no call may carry them.
     pub(crate) fn new(
-        own: &BTreeMap<ConnectorName, Secrets>,
+        own: &[(ConnectorName, Secrets)],
         shared: &[Secrets],
     ) -> Result<Self, BuildError> {
         let mut owners = BTreeMap::<_, BTreeSet<_>>::new();

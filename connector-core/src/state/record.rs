@@ -57,6 +57,8 @@ pub(crate) struct Life {
     pub(crate) id: Arc<str>,
     /// It rises with each change that a running process must not outlast.
     pub(crate) restarts: u64,
+    /// The id under which its secrets were staged.
+    pub(crate) secrets: Option<Arc<str>>,
 }
 
 /// The Argon2id hash of the operator's passphrase, and how it was made.

@@ -88,14 +88,13 @@ impl Tenant {
                     self.share_secrets(integration, given, shell).await?;
                 }
             }
-            let stored = if existing.is_some() {
-                self.redraft(draft).await
-            } else {
-                self.register(draft).await
-            };
             let is_key = |name: &str| entry.input(name).is_some_and(|it| it.kind == InputKind::Key);
-            let kept = answers.iter().filter(|(name, _)| !is_key(name)).collect();
-            self.keep_answers(&stored?, &kept).await?;
+            let kept = Some(answers.iter().filter(|(name, _)| !is_key(name)).collect());
+            if existing.is_some() {
+                self.redraft(draft, kept).await?;
+            } else {
+                self.register_with(draft, kept).await?;
+            }
         }
         self.enable(name).await?;
         self.connect(name).await

@@ -25,6 +25,7 @@ mod replicated;
 mod sandboxes;
 mod secrets;
 mod shares;
+mod staging;
 
 use std::collections::BTreeSet;
 use std::path::Path;

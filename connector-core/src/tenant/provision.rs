@@ -10,6 +10,7 @@ use ferrule_grants::{Approval, Grant, Pattern, Pin, Subject};
 use ferrule_vault::ExposeSecret;
 
 use super::connectors::info;
+use super::staging::Staged;
 use super::{Tenant, drift};
 use crate::audit::Change;
 use crate::digest::random;
@@ -28,6 +29,15 @@ impl Tenant {
 
     /// Stores a connector without starting it. No tool is listed before it has first connected.
     pub async fn register(&self, draft: Draft) -> Result<ConnectorName, Error> {
+        self.register_with(draft, None).await
+    }
+
+    /// As [`Tenant::register`], keeping the `answers` that the draft was made from.
+    pub(super) async fn register_with(
+        &self,
+        draft: Draft,
+        answers: Option<Answers>,
+    ) -> Result<ConnectorName, Error> {
         let (mut definition, secrets) = self.resolve(draft)?;
         let name = definition.name.clone();
         let _provisioning = self.hold_provisioning().await?;
@@ -39,15 +49,12 @@ impl Tenant {
             if entry.inventory.is_some() || !is_stuck {
                 return Err(Error::ConnectorExists(name));
             }
-            return self.relaunch(entry, definition, secrets).await.map(|()| name);
+            return self.relaunch(entry, definition, secrets, answers).await.map(|()| name);
         }
         let footprint = self.survey(&mut definition, &secrets, None).await?.into();
-        // A removal that a crash cut short may have left a home or secrets under this name.
-        self.parts().homes.remove(self.id(), &name).await?;
-        self.replace_tokens(&name, &Secrets::new()).await?;
-        self.keep_answers(&name, &Answers::default()).await?;
-        self.replace_secrets(&name, &secrets).await?;
-        self.edit(|edit| {
+        // A connector that another replica or a restore removed may have left these.
+        self.clear_belongings(&name).await?;
+        self.edit_with_secrets(&name, Staged::new(secrets, answers), |edit| {
             let owner = Grant::to(Subject::Owner)
                 .on(name.as_str())
                 .tools_matching(Pattern::any())
@@ -59,16 +66,17 @@ impl Tenant {
                 enabled: true,
                 accepted: Arc::default(),
                 auth: Auth::None,
-                life: Life { id: random::<8>().into(), restarts: 0 },
+                life: Life { id: random::<8>().into(), restarts: 0, secrets: None },
             };
             edit.put(Record::Connector(record))
                 .put(Record::Grant(name.clone(), owner.approval(Approval::Auto).into()));
             let added = edit.entry(name.as_str())?;
             let ((launch, sandbox), origin) = (on_record(&added), added.definition.origin.clone());
             edit.audit(Change::ConnectorAdded { connector: name.clone(), launch, sandbox, origin });
-            Ok(name)
+            Ok(())
         })
-        .await
+        .await?;
+        Ok(name)
     }
 
     /// Gives a connector a new command, as for an upgrade, and connects it. It keeps its grants,
@@ -76,7 +84,7 @@ impl Tenant {
     /// command, version or URL than the pinned one is drift until it is reviewed. Headers are kept
     /// on the same origin, and a sign-in only for the same URL and client.
     pub async fn replace(&self, draft: Draft) -> Result<ConnectorInfo, Error> {
-        let name = self.redraft(draft).await?;
+        let name = self.redraft(draft, None).await?;
         self.connect_if_enabled(&name).await
     }
 
@@ -101,6 +109,8 @@ impl Tenant {
         let entry = self.snapshot().connector(name)?.clone();
         let name = entry.name();
         self.revoke(&entry).await?;
+        // With this in the vault, the next start finishes a removal that a crash cuts short.
+        self.stage(name, &Staged::new(Secrets::new(), None)).await?;
         let deleted = self.edit(|edit| {
             let (grants, questions) =
                 (edit.entry(name.as_str())?.grants.clone(), edit.questions.clone());
@@ -124,10 +134,7 @@ impl Tenant {
         // Also when only the audit record failed.
         if !self.snapshot().connectors.contains_key(name) {
             entry.supervisor.retire().await;
-            self.replace_tokens(name, &Secrets::new()).await?;
-            self.keep_answers(name, &Answers::default()).await?;
-            self.replace_secrets(name, &Secrets::new()).await?;
-            self.parts().homes.remove(self.id(), name).await?;
+            self.settle_secrets(name).await?;
         }
         deleted
     }
@@ -142,11 +149,15 @@ impl Tenant {
         }
     }
 
-    pub(super) async fn redraft(&self, draft: Draft) -> Result<ConnectorName, Error> {
+    pub(super) async fn redraft(
+        &self,
+        draft: Draft,
+        answers: Option<Answers>,
+    ) -> Result<ConnectorName, Error> {
         let (definition, secrets) = self.resolve(draft)?;
         let _provisioning = self.hold_provisioning().await?;
         let entry = self.snapshot().connector(definition.name.as_str())?.clone();
-        self.relaunch(&entry, definition, secrets).await.map(|()| entry.name().clone())
+        self.relaunch(&entry, definition, secrets, answers).await.map(|()| entry.name().clone())
     }
 
     /// Ends a sign-in whose state is about to be deleted.
@@ -177,6 +188,7 @@ impl Tenant {
         old: &Entry,
         mut definition: Definition,
         mut secrets: Secrets,
+        answers: Option<Answers>,
     ) -> Result<(), Error> {
         let name = old.name();
         let old_secrets = self.secrets(name).await?;
@@ -191,8 +203,7 @@ impl Tenant {
             self.revoke(old).await?;
             self.replace_tokens(name, &Secrets::new()).await?;
         }
-        self.replace_secrets(name, &secrets).await?;
-        let stored = self.edit(|edit| {
+        self.edit_with_secrets(name, Staged::new(secrets, answers), |edit| {
             let before = edit.entry(name.as_str())?;
             definition.traits = definition.traits.or(before.definition.traits);
             definition.tools =
@@ -208,14 +219,8 @@ impl Tenant {
             edit.audit(Change::ConnectorReplaced { connector: name.clone(), launch, sandbox });
             edit.restart(name)?;
             drift::follow(edit, &before)
-        });
-        let stored = stored.await;
-        old.supervisor.stop().await;
-        // The old command stays if the new one was not stored, and it needs its own secrets.
-        if !matches!(stored, Ok(()) | Err(Error::Audit(_))) {
-            self.replace_secrets(name, &old_secrets).await?;
-        }
-        stored
+        })
+        .await
     }
 }
 

@@ -1,6 +1,5 @@
 //! A connector's secrets. Nothing here returns one to the caller.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use ferrule_catalog::{
@@ -8,6 +7,7 @@ use ferrule_catalog::{
 };
 use ferrule_vault::{ExposeSecret, SecretString};
 
+use super::staging::Staged;
 use super::{SharedNames, Tenant};
 use crate::audit::Change;
 use crate::leak::LeakGuard;
@@ -65,12 +65,10 @@ impl Tenant {
             _ => name.to_owned(),
         };
         let revision = self.revision(&entry, &definition, name, Some(value)).await?;
-        self.parts().vault.set(&self.scope(entry.name()), name, value).await?;
-        self.secrets_changed(None).await?;
+        let mut secrets = self.secrets(entry.name()).await?;
+        secrets.insert(name.clone(), value.clone());
         let change = Change::SecretSet { connector: entry.name().clone(), name: name.to_owned() };
-        let redefined = self.redefine(definition, revision, change).await;
-        entry.supervisor.stop().await;
-        redefined
+        self.redefine(definition, secrets, revision, change).await
     }
 
     /// Removes a secret and the variable or header that held it, and stops the connector.
@@ -81,8 +79,8 @@ impl Tenant {
         let _provisioning = self.hold_provisioning().await?;
         let entry = self.snapshot().connector(connector)?.clone();
         let connector = entry.name().clone();
-        let secrets = self.secrets(&connector).await?;
-        if !secrets.contains_key(name) {
+        let mut secrets = self.secrets(&connector).await?;
+        if secrets.remove(name).is_none() {
             return Err(Unknown::new("secret", name, secrets.keys().map(String::as_str)).into());
         }
         let mut definition = Definition::clone(&entry.definition);
@@ -104,20 +102,7 @@ impl Tenant {
         }
         let revision = self.revision(&entry, &definition, name, None).await?;
         let change = Change::SecretRemoved { connector, name: name.to_owned() };
-        let redefined = self.redefine(definition, revision, change).await;
-        // The secret goes also when only the audit record failed.
-        if !matches!(redefined, Ok(()) | Err(Error::Audit(_))) {
-            return redefined;
-        }
-        let removed = self.parts().vault.remove(&self.scope(entry.name()), name).await;
-        entry.supervisor.stop().await;
-        removed?;
-        self.secrets_changed(None).await?;
-        redefined
-    }
-
-    pub(crate) async fn secrets(&self, connector: &ConnectorName) -> Result<Secrets, Error> {
-        Ok(self.parts().vault.all(&self.scope(connector)).await?)
+        self.redefine(definition, secrets, revision, change).await
     }
 
     /// While this is held, no definition is stored apart from its secrets.
@@ -143,16 +128,6 @@ impl Tenant {
             Ok(())
         })
         .await
-    }
-
-    /// The connector need not be stored yet.
-    pub(super) async fn replace_secrets(
-        &self,
-        connector: &ConnectorName,
-        secrets: &Secrets,
-    ) -> Result<(), Error> {
-        self.parts().vault.replace_all(&self.scope(connector), secrets).await?;
-        self.secrets_changed(Some(connector)).await
     }
 
     /// What a sign-in has left, which is apart from the secrets that the operator sets.
@@ -203,7 +178,7 @@ impl Tenant {
     }
 
     /// What the vault binds a connector's secrets to. A connector's name has no slash or colon.
-    fn scope(&self, connector: &ConnectorName) -> String {
+    pub(super) fn scope(&self, connector: &ConnectorName) -> String {
         format!("{connector}/{}", self.id())
     }
 
@@ -212,21 +187,25 @@ impl Tenant {
         &self,
         adding: Option<&ConnectorName>,
     ) -> Result<(), Error> {
-        let (mut guarded, mut secrets) = (self.0.guarded.lock().await, BTreeMap::new());
+        let (mut guarded, mut secrets) = (self.0.guarded.lock().await, Vec::new());
         guarded.extend(self.snapshot().connectors.keys().chain(adding).cloned());
         for connector in guarded.iter() {
-            let mut all = self.secrets(connector).await?;
-            if let Some(entry) = self.snapshot().connectors.get(connector)
-                && let Launch::Remote(remote) = &entry.definition.launch
-            {
-                all.extend(remote::basic_credentials(remote, &all));
+            // Staged ones too, since they come into force without a word to the guard.
+            let (settled, staged) = self.settled_and_staged(connector).await?;
+            for mut all in [settled].into_iter().chain(staged.map(Staged::into_secrets)) {
+                if let Some(entry) = self.snapshot().connectors.get(connector)
+                    && let Launch::Remote(remote) = &entry.definition.launch
+                {
+                    all.extend(remote::basic_credentials(remote, &all));
+                }
+                secrets.push((connector.clone(), all));
             }
-            all.extend(
-                self.tokens(connector).await?.into_iter().filter(|(name, _)| name.contains(':')),
-            );
-            secrets.insert(connector.clone(), all);
+            let mut tokens = self.tokens(connector).await?;
+            tokens.retain(|name, _| name.contains(':'));
+            secrets.push((connector.clone(), tokens));
         }
-        guarded.retain(|connector| secrets.get(connector).is_some_and(|all| !all.is_empty()));
+        secrets.retain(|(_, all)| !all.is_empty());
+        *guarded = secrets.iter().map(|(connector, _)| connector.clone()).collect();
         let (mut shared, mut names) = (Vec::new(), SharedNames::new());
         for integration in self.parts().integrations.keys() {
             let all = self.shared_secrets(integration).await?;
@@ -248,10 +227,11 @@ impl Tenant {
     async fn redefine(
         &self,
         definition: Definition,
+        secrets: Secrets,
         revision: Option<Revision>,
         change: Change,
     ) -> Result<(), Error> {
-        self.edit(|edit| {
+        self.edit_with_secrets(&definition.name, Staged::new(secrets, None), |edit| {
             let mut record = edit.entry(definition.name.as_str())?.record();
             Arc::make_mut(&mut record.definition).launch = definition.launch;
             record.auth = record.auth.after_change_to(&record.definition.launch);

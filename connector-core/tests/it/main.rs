@@ -7,6 +7,7 @@ mod audit;
 mod calls;
 mod ceilings;
 mod changes;
+mod crashes;
 mod data_flow;
 mod delegation;
 mod drift;
