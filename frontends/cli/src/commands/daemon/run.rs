@@ -16,7 +16,7 @@ use ferrule_gateway::{ControlSocket, Fault, HttpFace, Monitor, Stopping, traces_
 use ferrule_staff::Staff;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use serde_json::json;
-use tokio::net::TcpListener;
+use tokio::net::{TcpListener, TcpSocket};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::sleep;
 
@@ -30,6 +30,8 @@ const HANDOVER: Duration = Duration::from_secs(15);
 const HANDOVER_POLL: Duration = Duration::from_millis(25);
 /// Each client takes three descriptors and each process five, and the usual soft limit is 1,024.
 const DESCRIPTORS: u64 = 16_384;
+/// Connections that wait to be accepted. Past the usual 128, a burst of clients waits seconds to retry.
+const BACKLOG: u32 = 4096;
 /// For the last results to reach their clients.
 const LAST_WRITES: Duration = Duration::from_millis(100);
 const STOPPED_EARLY: &str = "the daemon was stopped before it was ready";
@@ -69,6 +71,8 @@ impl Run {
     pub(super) fn run(self, folder: &Path) -> Result {
         tracing_subscriber::fmt()
             .with_writer(io::stderr)
+            // It would report a log on a full disk to that same log, and panic when it cannot.
+            .log_internal_errors(false)
             .with_target(false)
             .with_max_level(tracing::Level::INFO)
             .init();
@@ -232,9 +236,10 @@ fn origin(text: &str) -> std::result::Result<String, &'static str> {
 
 fn bind(address: SocketAddr, option: &str) -> std::result::Result<TcpListener, Fault> {
     let listen = || {
-        let listener = std::net::TcpListener::bind(address)?;
-        listener.set_nonblocking(true)?;
-        TcpListener::from_std(listener)
+        let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+        socket.set_reuseaddr(true)?;
+        socket.bind(address)?;
+        socket.listen(BACKLOG)
     };
     listen().map_err(|error| {
         Fault::new(format!("cannot listen on {address}: {error}"))
