@@ -9,8 +9,8 @@ use futures::future::BoxFuture;
 use jiff::Timestamp;
 use tokio::time::{Instant, sleep};
 
-use super::Tenant;
 use super::edit::{Edit, to_the_end};
+use super::{Tenant, WeakTenant};
 use crate::audit::{Change, name_on_record};
 use crate::clock::after;
 use crate::state::{Entry, Key, Record};
@@ -216,35 +216,37 @@ impl Tenant {
         }
     }
 
-    /// Stores how the `running` proposal has `ended`. Nothing else has that, so it waits out a short outage.
+    /// Stores how the `running` proposal has `ended`. Nothing else has that, so a replica waits out a short
+    /// outage, and a lone hub goes on trying in the background.
     async fn conclude(&self, running: &Question, ended: &Arc<Question>) -> Result<(), Error> {
         let start = Instant::now();
         loop {
-            let stored = self.edit(|edit| {
-                // It may have been removed with its connector or its agent, or stored by the last try.
-                let is_this = |it: &Arc<Question>| {
-                    (it.state, &it.running) == (running.state, &running.running)
-                };
-                if edit.questions.get(&ended.id).is_some_and(is_this) {
-                    edit.put(Record::Question(ended.clone()));
+            match self.store_end(running, ended).await {
+                Err(error @ Error::Store(_)) if self.replica().is_none() => {
+                    tokio::spawn(conclude_later(self.downgrade(), running.clone(), ended.clone()));
+                    return Err(error);
                 }
-                let Question { id, connector, state, .. } = &**ended;
-                edit.audit(Change::ProposalEnded {
-                    id: id.clone(),
-                    connector: connector.clone(),
-                    state: *state,
-                });
-                Ok(())
-            });
-            match stored.await {
-                Err(Error::Store(_))
-                    if self.replica().is_some() && start.elapsed() < limits::OUTAGE =>
-                {
+                Err(Error::Store(_)) if start.elapsed() < limits::OUTAGE => {
                     sleep(limits::RETRY_STORE).await;
                 }
                 stored => return stored,
             }
         }
+    }
+
+    async fn store_end(&self, running: &Question, ended: &Arc<Question>) -> Result<(), Error> {
+        self.edit(|edit| {
+            // It may have been removed with its connector or its agent, or stored by the last try.
+            let is_this =
+                |it: &Arc<Question>| (it.state, &it.running) == (running.state, &running.running);
+            if edit.questions.get(&ended.id).is_some_and(is_this) {
+                edit.put(Record::Question(ended.clone()));
+            }
+            let Question { id, connector, state, .. } = Question::clone(ended);
+            edit.audit(Change::ProposalEnded { id, connector, state });
+            Ok(())
+        })
+        .await
     }
 
     /// The operator is told what an agent would not be.
@@ -261,6 +263,17 @@ impl Tenant {
             }
         });
         CallError::Denied { reason, rule: None }
+    }
+}
+
+/// Ends once the store works again, or the hub is closed.
+async fn conclude_later(tenant: WeakTenant, running: Question, ended: Arc<Question>) {
+    loop {
+        sleep(limits::RETRY_STORE).await;
+        let Some(tenant) = tenant.upgrade() else { return };
+        if !matches!(tenant.store_end(&running, &ended).await, Err(Error::Store(_))) {
+            return;
+        }
     }
 }
 

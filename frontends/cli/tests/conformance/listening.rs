@@ -1,9 +1,8 @@
 //! `ferrule daemon run --listen`.
 
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{BufRead, BufReader, Write};
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
 use std::process::Child;
-use std::thread;
 
 use crate::home::{Home, hello};
 
@@ -17,13 +16,8 @@ pub(crate) struct Daemon {
 impl Daemon {
     pub(crate) fn start(options: &str) -> Self {
         let home = Home::new();
-        let mut child = home.spawn(&format!("daemon run --listen 0 {options}"));
-        let mut log = BufReader::new(child.stderr.take().unwrap());
-        let address = log.by_ref().lines().find_map(|line| {
-            line.unwrap().split_once("serving MCP at http://")?.1.strip_suffix("/mcp")?.parse().ok()
-        });
-        thread::spawn(move || io::copy(&mut log, &mut io::sink()));
-        Self { home, address: address.unwrap(), child }
+        let (child, address) = home.listen(options);
+        Self { home, address, child }
     }
 
     /// Runs an `agent` command that gives a token.

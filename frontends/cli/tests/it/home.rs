@@ -1,9 +1,10 @@
 //! A state folder of a test's own, and the command run against it.
 
-use std::fs;
-use std::io::{BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::process::{Child, ChildStdout, Command, Stdio};
+use std::{fs, thread};
 
 use ferrule_testkit::wait_until;
 use serde_json::{Value, json};
@@ -141,6 +142,18 @@ impl Home {
         );
         assert!(ran.stderr.contains(words), "`{line}` said: {}", ran.stderr);
         ran.stderr
+    }
+
+    /// A daemon in the foreground that is ready, and where it serves HTTP.
+    pub(crate) fn listen(&self, options: &str) -> (Child, SocketAddr) {
+        let mut child = self.spawn(&format!("daemon run --listen 0 {options}"));
+        let (mut log, mut said) = (BufReader::new(child.stderr.take().unwrap()), Vec::new());
+        let address = log.by_ref().lines().find_map(|line| {
+            said.push(line.unwrap());
+            said.last()?.split_once("serving MCP at http://")?.1.strip_suffix("/mcp")?.parse().ok()
+        });
+        thread::spawn(move || io::copy(&mut log, &mut io::sink()));
+        (child, address.unwrap_or_else(|| panic!("the daemon did not start: {said:?}")))
     }
 
     pub(crate) fn daemon(&self) -> u32 {

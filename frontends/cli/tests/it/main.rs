@@ -26,4 +26,5 @@ mod sandbox;
 mod secrets;
 mod serve;
 mod stock_clients;
+mod stress;
 mod tasks;
