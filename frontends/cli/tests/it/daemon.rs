@@ -76,6 +76,34 @@ fn a_daemon_in_the_foreground_stops_cleanly_on_sigterm() {
 }
 
 #[test]
+fn a_signal_ends_a_daemon_that_still_waits_for_the_state() {
+    let home = Home::new();
+    home.ok("daemon start");
+    // Without its socket, the first looks like a daemon on its way out.
+    let (socket, aside) = (home.state.join("control.sock"), home.state.join("aside"));
+    fs::rename(&socket, &aside).unwrap();
+    let ends = [Signal::TERM, Signal::INT].map(|kind| {
+        let waiting = home.spawn("daemon run");
+        wait_until("it handles the signal", || {
+            let status = fs::read_to_string(format!("/proc/{}/status", waiting.id())).unwrap();
+            let caught = status.lines().find_map(|line| line.strip_prefix("SigCgt:")).unwrap();
+            u64::from_str_radix(caught.trim(), 16).unwrap() & (1 << (kind.as_raw() - 1)) != 0
+        });
+        signal(waiting.id(), kind);
+        finish(waiting)
+    });
+    fs::rename(aside, socket).unwrap();
+    for ran in ends {
+        assert!(
+            ran.status == 1 && ran.stderr.contains("stopped before it was ready"),
+            "{}",
+            ran.stderr
+        );
+    }
+    home.ok("daemon status");
+}
+
+#[test]
 fn only_a_daemon_that_nobody_uses_or_asked_for_exits_when_idle() {
     let homes = [(); 3].map(|()| {
         let mut home = Home::new();

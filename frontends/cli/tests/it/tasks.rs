@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use ferrule_testkit::{ClawRent, wait_until};
+use ferrule_testkit::{ClawRent, is_running, wait_until};
 use serde_json::{Value, json};
 
 use crate::home::{Home, Peer, said};
@@ -83,10 +83,19 @@ fn watch_gives_each_task_to_a_command_as_input_and_nothing_else() {
 fn watch_gives_up_a_task_within_its_lease_and_stops_for_a_command_that_cannot_start() {
     let (home, _) = office();
     let slow = dispatch(&home, "slow --lease 3s");
-    let mut watch = Peer::new(home.spawn("--json task watch --exec 'exec sleep 60'"));
+    let pids = home.scratch.path().join("pids");
+    let mut watch =
+        Peer::new(home.spawn("--json task watch --exec 'sleep 600 & echo $! >> pids; wait'"));
+    let sleeper = |turn| fs::read_to_string(&pids).unwrap().lines().nth(turn)?.parse().ok();
     assert!(watch.receive()["detail"].as_str().unwrap().contains("did not end within"));
+    wait_until("what the command started has gone", || !is_running(sleeper(0).unwrap()));
+    let cut_short = dispatch(&home, "slow");
+    wait_until("the command runs again", || sleeper(1).is_some());
     drop(watch);
-    home.ok(&format!("task cancel {slow}"));
+    wait_until("that has gone with the watch", || !is_running(sleeper(1).unwrap()));
+    for task in [slow, cut_short] {
+        home.ok(&format!("task cancel {task}"));
+    }
 
     let tasks = ["first", "second"].map(|text| dispatch(&home, text));
     home.fails(2, "task watch --exec no-such-program", "mend `--exec`");

@@ -1,11 +1,13 @@
 //! Runs the command of `task watch --exec` on one task.
 
 use std::io::{self, Read, Write};
-use std::process::{Command, ExitStatus, Stdio};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use ferrule_connector_core::{Json, limits};
+use rustix::process::{Pid, Signal, kill_process_group};
 use serde::Deserialize;
 
 /// The shell's exit codes for a command that it cannot find or start.
@@ -47,11 +49,40 @@ impl Failure {
     }
 }
 
+/// A process group that is killed when this is dropped, or when this process dies in any way.
+struct Group {
+    /// It waits for the end of a pipe that only this process holds.
+    leader: Child,
+}
+
+impl Group {
+    fn new() -> io::Result<Self> {
+        let mut leader = shell("read -r _; kill -s KILL 0");
+        leader.process_group(0).stdout(Stdio::null()).stderr(Stdio::null());
+        leader.spawn().map(|leader| Self { leader })
+    }
+
+    fn id(&self) -> Pid {
+        Pid::from_child(&self.leader)
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        let _all_gone = (kill_process_group(self.id(), Signal::KILL), self.leader.wait());
+    }
+}
+
+fn shell(command: &str) -> Command {
+    let mut shell = Command::new("/bin/sh");
+    shell.args(["-c", command]).stdin(Stdio::piped()).stdout(Stdio::piped());
+    shell
+}
+
 /// The task goes to standard input alone, so nothing in it can become part of the command.
 pub(super) fn execute(command: &str, task: &Json, patience: Duration) -> Result<Printed, Failure> {
-    let (mut shell, start) = (Command::new("/bin/sh"), Instant::now());
-    shell.args(["-c", command]).stdin(Stdio::piped()).stdout(Stdio::piped());
-    let mut child = shell.spawn()?;
+    let (group, start) = (Group::new()?, Instant::now());
+    let mut child = shell(command).process_group(group.id().as_raw_nonzero().get()).spawn()?;
     let (input, output, line) = (child.stdin.take(), child.stdout.take(), format!("{task}\n"));
     // It need not read its input, or may do so only after it has printed.
     thread::spawn(move || input.map(|mut input| input.write_all(line.as_bytes())));
