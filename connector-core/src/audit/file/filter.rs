@@ -65,20 +65,30 @@ impl Matcher {
         Self { texts: texts.collect(), since: filter.since, until: filter.until }
     }
 
-    /// The record on `line`, if it is wanted.
+    /// Rules out most lines that are not wanted, for far less than it costs to parse them.
+    pub(super) fn might_select(&self, line: &[u8]) -> bool {
+        let is_in_time = || {
+            time_of(line).is_some_and(|time| {
+                self.since.is_none_or(|since| time >= since)
+                    && self.until.is_none_or(|until| time <= until)
+            })
+        };
+        (self.since.or(self.until).is_none() || is_in_time())
+            && self.texts.iter().rev().all(|(_, text)| text.find(line).is_some())
+    }
+
+    /// The record on a `line` that it [might select](Self::might_select), if it is wanted.
     pub(super) fn select(&self, line: &[u8]) -> Option<Json> {
-        // Most lines fail this, which costs far less than parsing them.
-        if self.texts.iter().any(|(_, text)| text.find(line).is_none()) {
-            return None;
-        }
         let fields: BTreeMap<&str, &RawValue> = serde_json::from_slice(line).ok()?;
         let has = |(name, text): &(&str, Finder<'_>)| {
             fields.get(name).is_some_and(|value| value.get().as_bytes() == text.needle())
         };
-        let time = || serde_json::from_str::<Timestamp>(fields.get("time")?.get()).ok();
-        let wanted = self.texts.iter().all(has)
-            && self.since.is_none_or(|since| time().is_some_and(|time| time >= since))
-            && self.until.is_none_or(|until| time().is_some_and(|time| time <= until));
-        wanted.then(|| serde_json::from_slice(line).ok())?
+        self.texts.iter().all(has).then(|| serde_json::from_slice(line).ok())?
     }
+}
+
+/// A record begins with its time.
+fn time_of(line: &[u8]) -> Option<Timestamp> {
+    let rest = line.strip_prefix(br#"{"time":""#)?;
+    str::from_utf8(rest.get(..memchr::memchr(b'"', rest)?)?).ok()?.parse().ok()
 }

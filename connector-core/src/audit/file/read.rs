@@ -75,7 +75,8 @@ fn next_match(
     range: &RangeInclusive<u64>,
 ) -> io::Result<Option<(u64, Json)>> {
     while let Some(line) = lines.next_line()? {
-        if let Some(Sealed { kind: Kind::Record, link, .. }) = Sealed::parse(line)
+        if matcher.might_select(line)
+            && let Some(Sealed { kind: Kind::Record, link, .. }) = Sealed::parse(line)
             && range.contains(&link.seq)
             && let Some(record) = matcher.select(line)
         {
