@@ -13,6 +13,11 @@ impl Digest {
         Self(Sha256::digest(text).into())
     }
 
+    pub(crate) fn of_pins(pins: impl Iterator<Item = Pin>) -> Self {
+        let hash = pins.fold(Sha256::new(), |hash, pin| hash.chain_update(pin.to_string()));
+        Self(hash.finalize().into())
+    }
+
     /// Its first `digits` hexadecimal digits.
     pub(crate) fn short(self, digits: usize) -> String {
         format!("{:.digits$}", hex::encode(self.0))

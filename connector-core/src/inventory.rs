@@ -25,6 +25,8 @@ pub(crate) struct Inventory {
     pub(crate) era: Era,
     /// In order of name.
     pub(crate) tools: Vec<Tool>,
+    /// Of the pins of them all.
+    pub(crate) digest: Digest,
     pub(crate) withheld: Vec<MalformedTool>,
     by_alias: HashMap<String, usize>,
 }
@@ -85,7 +87,8 @@ impl Inventory {
 
         withheld.sort_by(|a, b| (&a.name, &a.reason).cmp(&(&b.name, &b.reason)));
         let by_alias = tools.iter().map(|tool| tool.aliased.name().to_owned()).zip(0..).collect();
-        Self { era: discovery.era, tools, withheld, by_alias }
+        let digest = Digest::of_pins(tools.iter().map(|tool| tool.pin));
+        Self { era: discovery.era, tools, digest, withheld, by_alias }
     }
 
     pub(crate) fn by_alias(&self, alias: &str) -> Option<&Tool> {
@@ -98,9 +101,7 @@ impl Inventory {
 
     /// Whether the two differ only in order and spelling.
     pub(crate) fn same_as(&self, other: &Self) -> bool {
-        let pin = |tool: &Tool| tool.pin;
-        (self.era, &self.withheld) == (other.era, &other.withheld)
-            && self.tools.iter().map(pin).eq(other.tools.iter().map(pin))
+        (self.era, &self.withheld, self.digest) == (other.era, &other.withheld, other.digest)
     }
 }
 

@@ -106,10 +106,24 @@ impl Pattern {
         Self { head: map(&self.head), rest: self.rest.iter().map(|part| map(part)).collect() }
     }
 
+    /// The text before its first `*`.
+    pub(crate) fn head(&self) -> &str {
+        &self.head
+    }
+
     /// The text around the stars.
     fn parts(&self) -> impl Iterator<Item = &str> {
         [&self.head].into_iter().chain(&self.rest).map(String::as_str)
     }
+}
+
+/// Whether `name` is spelled the same as a pattern.
+pub(crate) fn is_plain(name: &str) -> bool {
+    !name.contains(needs_escape)
+}
+
+fn needs_escape(character: char) -> bool {
+    matches!(character, '*' | '\\') || RESERVED.contains(&character)
 }
 
 impl FromStr for Pattern {
@@ -147,7 +161,7 @@ impl fmt::Display for Pattern {
                 f.write_char('*')?;
             }
             for character in part.chars() {
-                if matches!(character, '*' | '\\') || RESERVED.contains(&character) {
+                if needs_escape(character) {
                     f.write_char('\\')?;
                 }
                 f.write_char(character)?;
@@ -161,7 +175,7 @@ impl TryFrom<String> for Pattern {
     type Error = PatternError;
 
     fn try_from(text: String) -> Result<Self, PatternError> {
-        text.parse()
+        if !text.is_empty() && is_plain(&text) { Ok(Self::exact(text)) } else { text.parse() }
     }
 }
 

@@ -6,6 +6,8 @@ use std::fmt;
 use foldhash::HashMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
+use crate::Grant;
+
 /// The hash of a definition. The variant says how it was made, so that the method can change.
 ///
 /// In text and in JSON it is `v1:` and 64 hexadecimal digits.
@@ -60,6 +62,25 @@ impl Pins {
     /// What the tool `name` must be.
     pub fn of(&self, name: &str) -> Option<Pinned> {
         Some(Pinned { launch: self.launch, tool: *self.tools.get(name)? })
+    }
+}
+
+impl Grant {
+    /// A copy to show or to compare, without the pins that are most of a large grant.
+    #[must_use]
+    pub fn unpinned(&self) -> Self {
+        Self {
+            subject: self.subject.clone(),
+            connector: self.connector.clone(),
+            tools: self.tools.clone(),
+            resources: self.resources.clone(),
+            prompts: self.prompts.clone(),
+            overrides: self.overrides.clone(),
+            rules: self.rules.clone(),
+            parent: self.parent.clone(),
+            pins: None,
+            ..*self
+        }
     }
 }
 

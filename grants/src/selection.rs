@@ -3,9 +3,11 @@
 use std::collections::BTreeSet;
 
 use foldhash::HashSet;
-use serde::{Deserialize, Serialize};
+use serde::ser::SerializeSeq;
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::Pattern;
+use crate::pattern::is_plain;
 
 /// Allowed and denied patterns. The default covers nothing.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -50,7 +52,10 @@ impl Selection {
     /// allowed could still cover it.
     pub fn withdraw(&mut self, pattern: Pattern) {
         let allowed = &mut self.allowed;
-        allowed.names.retain(|name| !pattern.matches(name));
+        match pattern.as_exact() {
+            Some(name) => drop(allowed.names.remove(name)),
+            None => allowed.names.retain(|name| !pattern.matches(name)),
+        }
         allowed.wildcards.retain(|other| !pattern.includes(other));
         if allowed.wildcards.iter().any(|other| pattern.overlaps(other)) {
             self.deny(pattern);
@@ -85,8 +90,8 @@ impl Selection {
 }
 
 /// Exact names are kept apart, so that a grant of a thousand tools costs one lookup.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(from = "BTreeSet<Pattern>", into = "BTreeSet<Pattern>")]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
+#[serde(from = "Vec<Pattern>")]
 struct Patterns {
     names: HashSet<String>,
     wildcards: BTreeSet<Pattern>,
@@ -114,8 +119,27 @@ impl Patterns {
     }
 }
 
-impl From<BTreeSet<Pattern>> for Patterns {
-    fn from(all: BTreeSet<Pattern>) -> Self {
+/// In order, and without a copy of each name.
+impl Serialize for Patterns {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let names = self.names.iter().map(|name| (name.as_str(), None));
+        let wildcards = self.wildcards.iter().map(|pattern| (pattern.head(), Some(pattern)));
+        let mut all: Vec<_> = names.chain(wildcards).collect();
+        all.sort_unstable();
+        let mut list = serializer.serialize_seq(Some(all.len()))?;
+        for (name, wildcard) in all {
+            match wildcard {
+                Some(pattern) => list.serialize_element(pattern),
+                None if is_plain(name) => list.serialize_element(name),
+                None => list.serialize_element(&Pattern::exact(name)),
+            }?;
+        }
+        list.end()
+    }
+}
+
+impl From<Vec<Pattern>> for Patterns {
+    fn from(all: Vec<Pattern>) -> Self {
         let mut patterns = Self::default();
         for pattern in all {
             patterns.insert(pattern);

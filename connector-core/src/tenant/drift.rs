@@ -46,7 +46,7 @@ impl Tenant {
             });
             drift.subjects.insert(subject.clone());
         };
-        for tool in entry.tools() {
+        for tool in entry.tools().iter().take_while(|_| entry.held() > 0) {
             for (grant, pins) in
                 entry.holding(tool).filter_map(|grant| Some((grant, grant.pins.as_ref()?)))
             {

@@ -113,7 +113,7 @@ impl Tenant {
             .collect())
     }
 
-    pub(super) fn describe(
+    fn describe(
         &self,
         entry: &Entry,
         item: Item<'_>,
@@ -121,6 +121,32 @@ impl Tenant {
         arguments: Option<&Json>,
         memory: &Memory,
     ) -> ToolInfo {
+        let target = entry.target_of(item);
+        let (alias, description) = match item {
+            Item::Tool(tool) => (tool.aliased.name().to_owned(), tool.own.description()),
+            Item::Named(Kind::Prompt, name) => (prefix_of(entry.name()) + name, None),
+            Item::Named(_, name) => (name.to_owned(), None),
+        };
+        ToolInfo {
+            name: item.name().to_owned(),
+            alias,
+            description,
+            pin: target.pinned.filter(|_| matches!(item, Item::Tool(_))).map(|pinned| pinned.tool),
+            level: target.level,
+            reach: (!target.reach_assumed).then_some(target.reach),
+            red_line: target.red_line,
+            explanation: self.explanation(entry, item, caller, arguments, memory),
+        }
+    }
+
+    pub(super) fn explanation(
+        &self,
+        entry: &Entry,
+        item: Item<'_>,
+        caller: Option<Caller<'_>>,
+        arguments: Option<&Json>,
+        memory: &Memory,
+    ) -> Explanation {
         let refused = |reason| Explanation {
             decision: Verdict::Deny,
             reason,
@@ -128,7 +154,7 @@ impl Tenant {
             rule: None,
             listed: false,
         };
-        let explanation = match caller {
+        match caller {
             None => refused(Cause::UnknownAgent),
             Some(_) if !entry.enabled => refused(Cause::Disabled),
             Some(caller) => {
@@ -155,22 +181,6 @@ impl Tenant {
                     listed: decision.listed,
                 }
             }
-        };
-        let target = entry.target_of(item);
-        let (alias, description) = match item {
-            Item::Tool(tool) => (tool.aliased.name().to_owned(), tool.own.description()),
-            Item::Named(Kind::Prompt, name) => (prefix_of(entry.name()) + name, None),
-            Item::Named(_, name) => (name.to_owned(), None),
-        };
-        ToolInfo {
-            name: item.name().to_owned(),
-            alias,
-            description,
-            pin: target.pinned.filter(|_| matches!(item, Item::Tool(_))).map(|pinned| pinned.tool),
-            level: target.level,
-            reach: (!target.reach_assumed).then_some(target.reach),
-            red_line: target.red_line,
-            explanation,
         }
     }
 }

@@ -18,7 +18,7 @@ use crate::{Error, GrantEdit, Identity, Unknown};
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct GrantInfo {
-    /// The grant.
+    /// The grant, without its pins.
     pub grant: Grant,
     /// Whether its time is up.
     pub expired: bool,
@@ -101,16 +101,30 @@ impl Tenant {
 
     /// The grants on a connector, most specific first.
     pub fn grants(&self, connector: &str) -> Result<Vec<Grant>, Error> {
-        Ok(self.grant_infos(connector)?.into_iter().map(|info| info.grant).collect())
+        self.each_grant(connector, |grant, _| grant.clone())
     }
 
     /// As [`Tenant::grants`], with how each stands.
     pub fn grant_infos(&self, connector: &str) -> Result<Vec<GrantInfo>, Error> {
-        let (snapshot, now) = (self.snapshot(), self.now());
+        let now = self.now();
+        self.each_grant(connector, |grant, entry| info(grant, entry, now))
+    }
+
+    /// Whose those grants are.
+    pub fn grantees(&self, connector: &str) -> Result<Vec<Subject>, Error> {
+        self.each_grant(connector, |grant, _| grant.subject.clone())
+    }
+
+    fn each_grant<T>(
+        &self,
+        connector: &str,
+        view: impl Fn(&Grant, &Entry) -> T,
+    ) -> Result<Vec<T>, Error> {
+        let snapshot = self.snapshot();
         let entry = snapshot.connector(connector)?;
-        let mut infos: Vec<_> = entry.grants.iter().map(|grant| info(grant, entry, now)).collect();
-        infos.sort_by(|a, b| a.grant.subject.cmp(&b.grant.subject));
-        Ok(infos)
+        let mut grants: Vec<_> = entry.grants.iter().collect();
+        grants.sort_by_key(|grant| &grant.subject);
+        Ok(grants.into_iter().map(|grant| view(grant, entry)).collect())
     }
 
     /// One subject's own grant, if it has one.
@@ -219,7 +233,7 @@ fn info(grant: &Grant, entry: &Entry, now: Timestamp) -> GrantInfo {
     let calls_left = grant
         .ceiling
         .map(|ceiling| ceiling.charge(usage, now).map_or(0, |next| ceiling.calls - next.calls + 1));
-    GrantInfo { grant: grant.clone(), expired: grant.has_expired(now), calls_left }
+    GrantInfo { grant: grant.unpinned(), expired: grant.has_expired(now), calls_left }
 }
 
 pub(super) fn remove(edit: &mut Edit, connector: &str, subject: &Subject) -> Result<(), Error> {
@@ -280,13 +294,13 @@ fn put_grant(
     Ok(grant)
 }
 
-pub(super) fn store_grant(edit: &mut Edit, entry: &Entry, mut grant: Grant) {
+pub(super) fn store_grant(edit: &mut Edit, entry: &Entry, grant: Grant) {
     if grant.state == State::Revoked {
         forget_allowances(edit, entry, &grant.subject);
     }
-    edit.put(Record::Grant(entry.name().clone(), grant.clone().into()));
-    grant.pins = None;
-    edit.audit(Change::GrantSet { connector: entry.name().clone(), grant: grant.into() });
+    let change =
+        Change::GrantSet { connector: entry.name().clone(), grant: grant.unpinned().into() };
+    edit.put(Record::Grant(entry.name().clone(), grant.into())).audit(change);
 }
 
 pub(super) fn delete_grant(edit: &mut Edit, entry: &Entry, subject: &Subject) {

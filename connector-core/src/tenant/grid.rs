@@ -1,18 +1,21 @@
 //! One subject's grant on one connector, laid out for an editor that saves later.
 
+mod cells;
+
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use ferrule_grants::{Agent, Approval, Audience, Grant, State, Subject};
 use serde::{Deserialize, Serialize};
 
+use self::cells::summary;
 use super::Tenant;
 use super::edit::Edit;
-use super::fate::{Fate, count};
 use super::preview::Preview;
 use crate::digest::Digest;
-use crate::run::{Item, Memory};
-use crate::{Error, GrantEdit, Identity, ToolInfo};
+use crate::{Error, GrantEdit, GridCell, GridTool, Identity, WithTools};
 
 /// A grid to show, with the steps that a person has taken in it and not saved.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,8 +44,14 @@ pub struct Grid {
     pub mode: Approval,
     /// What else restricts that grant, by name: its level, expiry, ceiling and rules.
     pub limits: BTreeMap<String, String>,
-    /// In order of name.
-    pub rows: Vec<GridRow>,
+    /// In order of name, unless they were [left out](WithTools).
+    pub tools: Arc<[GridTool]>,
+    /// Names them.
+    pub tools_id: String,
+    /// Each different thing that is said of a tool.
+    pub cells: Vec<GridCell>,
+    /// Which of those is each tool's.
+    pub cell_of: Vec<usize>,
     /// What the granted tools come to, counted, in sentences.
     pub summary: Vec<String>,
     /// What saving all the unsaved steps, of every subject, does to everyone.
@@ -50,29 +59,41 @@ pub struct Grid {
 }
 
 /// One tool in a [`Grid`].
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct GridRow {
-    /// The tool, and the decision for a call to it.
-    #[serde(flatten)]
-    pub tool: ToolInfo,
-    /// What calls to it come to, whatever their arguments.
-    pub fate: Fate,
-    /// That, as a badge says it.
-    pub label: String,
-    /// The reason for it, in words.
-    pub because: String,
-    /// Whether the grant names it, whatever else stands in its way.
-    pub granted: bool,
-    /// Its own mode.
-    pub mode: Option<Approval>,
+#[derive(Debug, Clone, Copy)]
+pub struct GridRow<'a> {
+    /// The tool.
+    pub tool: &'a GridTool,
+    /// What is said of it.
+    pub cell: &'a GridCell,
+}
+
+impl Grid {
+    /// Each tool, with what is said of it.
+    pub fn rows(&self) -> impl Iterator<Item = GridRow<'_>> {
+        (0..self.tools.len()).filter_map(|at| self.row(at))
+    }
+
+    /// One of those, by its position.
+    pub fn row(&self, at: usize) -> Option<GridRow<'_>> {
+        Some(GridRow { tool: self.tools.get(at)?, cell: self.cell(at)? })
+    }
+
+    /// What is said of the tool at a position, even if the tools were left out.
+    pub fn cell(&self, at: usize) -> Option<&GridCell> {
+        self.cells.get(*self.cell_of.get(at)?)
+    }
 }
 
 impl Tenant {
     /// Decides each tool as the broker would after these steps, and the unsaved ones of `others`.
     /// Nothing is changed. Any of `others` that can no longer be made are passed over: their own
     /// grids say why, and so does a save.
-    pub fn grid(&self, request: &GridEdit, others: &[GridEdit]) -> Result<Grid, Error> {
+    pub fn grid(
+        &self,
+        request: &GridEdit,
+        others: &[GridEdit],
+        with_tools: &WithTools,
+    ) -> Result<Grid, Error> {
         let GridEdit { connector, subject, .. } = request;
         let edit = &mut self.rehearsal();
         let (before, revision) = (edit.entry(connector)?, self.revision_of(edit, request)?);
@@ -92,29 +113,32 @@ impl Tenant {
         };
 
         let (grant, stand_ins) = (self.followed(edit, request)?, stand_ins(edit, subject));
-        let entry = edit.entry(connector)?;
-        let rows = entry.tools().iter().filter_map(|tool| {
-            let mut views = stand_ins.iter().map(|identity| {
-                let (caller, memory) = (edit.caller(identity), Memory::default());
-                self.describe(&entry, Item::Tool(tool), caller, None, &memory)
-            });
-            let first = views.next()?;
-            let varies = views.any(|it| Fate::of(&it.explanation) != Fate::of(&first.explanation));
-            Some(GridRow::new(first, varies, grant.as_ref()))
-        });
-        let rows: Vec<_> = rows.collect();
+        let (grant, entry) = (grant.as_deref(), edit.connector(connector)?);
+        let (cells, cell_of) = self.cells(edit, entry, &stand_ins, grant);
+        // The name is part of each alias.
+        let tools_id =
+            entry.inventory.as_ref().map(|it| format!("{connector}:{}", it.digest.short(32)));
+        let tools_id = tools_id.unwrap_or_default();
+        let tools = match with_tools {
+            WithTools::Unless(known) if *known == tools_id => &[],
+            WithTools::Never => &[],
+            _ => entry.tools(),
+        };
         let caller = stand_ins.first().and_then(|identity| edit.caller(identity));
         let audience = caller.map_or(Audience::PUBLIC, |caller| caller.audience().clone());
         Ok(Grid {
             revision,
             changed,
-            summary: summary(&rows),
-            rows,
+            summary: summary(&cells, &cell_of),
+            tools: tools.iter().map(GridTool::new).collect(),
+            tools_id,
+            cells,
+            cell_of,
             preview,
-            mode: grant.as_ref().and_then(|it| it.approval).unwrap_or(audience.default_approval()),
-            limits: grant.as_ref().map(limits).unwrap_or_default(),
-            state: grant.as_ref().map(|grant| grant.state),
-            decided_by: grant.map(|grant| grant.subject),
+            mode: grant.and_then(|it| it.approval).unwrap_or(audience.default_approval()),
+            limits: grant.map(limits).unwrap_or_default(),
+            state: grant.map(|grant| grant.state),
+            decided_by: grant.map(|grant| grant.subject.clone()),
         })
     }
 
@@ -150,8 +174,12 @@ impl Tenant {
     fn apply_grid(&self, edit: &mut Edit, request: &GridEdit) -> Result<bool, Error> {
         let GridEdit { connector, subject, steps } = request;
         let (entry, before) = (edit.entry(connector)?, self.followed(edit, request)?);
+        if steps.is_empty() {
+            return Ok(false);
+        }
         let is_first = before.is_none();
-        let mut before = before.unwrap_or_else(|| Grant::to(subject.clone()).on(connector));
+        let mut before =
+            before.map_or_else(|| Grant::to(subject.clone()).on(connector), |it| it.unpinned());
         before.subject = subject.clone();
         let mut after = before.clone();
         steps.iter().try_for_each(|step| step.apply(&mut after, &entry))?;
@@ -164,48 +192,27 @@ impl Tenant {
     }
 
     /// The subject's grant, or else the one that it follows.
-    fn followed(&self, edit: &Edit, request: &GridEdit) -> Result<Option<Grant>, Error> {
-        let entry = edit.entry(&request.connector)?;
+    fn followed<'a>(
+        &self,
+        edit: &'a Edit,
+        request: &GridEdit,
+    ) -> Result<Option<Cow<'a, Grant>>, Error> {
+        let grants = &edit.connector(&request.connector)?.grants;
         self.check(&Identity::covered_by(&request.subject))?;
-        let own = entry.grants.get(&request.subject).cloned();
-        Ok(own.or(self.inherited(edit, &entry.grants, &request.subject)?))
+        Ok(match grants.get(&request.subject) {
+            Some(own) => Some(Cow::Borrowed(own)),
+            None => self.inherited(edit, grants, &request.subject)?.map(Cow::Owned),
+        })
     }
 
     /// Names the grant that a subject's edit starts from, and the tools.
     fn revision_of(&self, edit: &Edit, request: &GridEdit) -> Result<String, Error> {
         let entry = edit.entry(&request.connector)?;
         // Accepting a drift changes a grant's pins, and no edit can undo that.
-        let unpinned = self.followed(edit, request)?.map(|mut grant| {
-            grant.pins = None;
-            grant
-        });
-        let pins: Vec<_> =
-            entry.tools().iter().map(|tool| tool.pin).chain([entry.launch]).collect();
-        let text = serde_json::to_string(&(unpinned, pins));
+        let unpinned = self.followed(edit, request)?.as_deref().map(Grant::unpinned);
+        let tools = entry.inventory.as_ref().map(|inventory| inventory.digest);
+        let text = serde_json::to_string(&(unpinned, tools, entry.launch));
         Ok(Digest::of(&text.map_err(|error| Error::Store(error.into()))?).short(32))
-    }
-}
-
-impl GridRow {
-    fn new(tool: ToolInfo, varies: bool, grant: Option<&Grant>) -> Self {
-        let (name, explanation) = (&tool.name, &tool.explanation);
-        let fate = if varies { Fate::Varies } else { Fate::of(explanation) };
-        let shown = grant.map(|grant| &grant.subject);
-        let other = explanation.subject.as_ref().filter(|whose| Some(*whose) != shown);
-        let whose = other.map(|whose| format!(" (the grant for {whose})")).unwrap_or_default();
-        let because = match (fate, &explanation.rule) {
-            (Fate::Varies, _) => "the team's members are in different audiences".to_owned(),
-            (Fate::ByRule, Some(rule)) => format!("a call must keep the rule `{rule}`{whose}"),
-            _ => format!("{}{whose}", explanation.reason),
-        };
-        Self {
-            fate,
-            label: fate.label().to_owned(),
-            because,
-            granted: grant.is_some_and(|it| it.state != State::Revoked && it.tools.covers(name)),
-            mode: grant.and_then(|grant| grant.overrides.get(name).copied()),
-            tool,
-        }
     }
 }
 
@@ -220,20 +227,6 @@ fn stand_ins(edit: &Edit, subject: &Subject) -> Vec<Identity> {
     }
     let member = |audience: &Audience| Agent::anonymous(audience.clone()).in_team(team.clone());
     audiences.into_iter().map(|audience| member(audience).into()).collect()
-}
-
-fn summary(rows: &[GridRow]) -> Vec<String> {
-    let mut counts = BTreeMap::<_, usize>::new();
-    for row in rows.iter().filter(|row| row.granted) {
-        let reason = (row.fate == Fate::Deny).then_some(&row.because);
-        *counts.entry((Reverse(row.fate), reason)).or_default() += 1;
-    }
-    let sentence = |((Reverse(fate), reason), number): ((Reverse<Fate>, Option<&String>), _)| {
-        let each = if number == 1 { "" } else { " each" };
-        let reason = reason.map(|it| format!(",{each} because {it}")).unwrap_or_default();
-        format!("{} {}{reason}.", count(number, "tool"), fate.forecast())
-    };
-    counts.into_iter().map(sentence).collect()
 }
 
 fn limits(grant: &Grant) -> BTreeMap<String, String> {

@@ -56,19 +56,14 @@ pub struct Holding {
 impl Tenant {
     /// Every grant but the owner's, in order of connector and then of subject.
     pub fn shares(&self) -> Vec<Share> {
-        let (snapshot, now, mut shares) = (self.snapshot(), self.now(), Vec::new());
-        for entry in snapshot.connectors.values() {
-            let targets = targets(entry);
-            for grant in entry.grants.iter() {
-                let Some(agent) = snapshot.decided_by(&grant.subject) else { continue };
-                let (tools, badges) = tally(entry, &targets, &agent, now);
-                let parent = grant.parent.as_ref().and_then(|parent| parent.name.clone());
-                let (connector, subject) = (entry.name().clone(), grant.subject.clone());
-                shares.push(Share { connector, subject, tools, badges, parent });
-            }
-        }
-        shares.sort_by(|a, b| (&a.connector, &a.subject).cmp(&(&b.connector, &b.subject)));
-        shares
+        let (snapshot, now) = (self.snapshot(), self.now());
+        snapshot.connectors.values().flat_map(|entry| snapshot.shares(entry, now)).collect()
+    }
+
+    /// Those of one connector.
+    pub fn shares_of(&self, connector: &str) -> Result<Vec<Share>, Error> {
+        let snapshot = self.snapshot();
+        Ok(snapshot.shares(snapshot.connector(connector)?, self.now()))
     }
 
     /// What registered agents have through their teams, their audience or the grant for everyone.
@@ -177,6 +172,19 @@ fn tally(
 }
 
 impl Snapshot {
+    fn shares(&self, entry: &Entry, now: Timestamp) -> Vec<Share> {
+        let targets = targets(entry);
+        let share = |grant: &Grant| {
+            let (tools, badges) = tally(entry, &targets, &self.decided_by(&grant.subject)?, now);
+            let parent = grant.parent.as_ref().and_then(|parent| parent.name.clone());
+            let (connector, subject) = (entry.name().clone(), grant.subject.clone());
+            Some(Share { connector, subject, tools, badges, parent })
+        };
+        let mut shares: Vec<_> = entry.grants.iter().filter_map(share).collect();
+        shares.sort_by(|a, b| a.subject.cmp(&b.subject));
+        shares
+    }
+
     /// An agent for which no more specific grant than `subject`'s decides.
     fn decided_by(&self, subject: &Subject) -> Option<Agent> {
         Some(match subject {

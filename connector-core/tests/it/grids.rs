@@ -3,7 +3,7 @@
 use ferrule_connector_core::grants::Reason;
 use ferrule_connector_core::{
     Agent, Approval, Audience, Clock, Error, Fate, GrantEdit, GridEdit, Identity, Pattern, Plan,
-    Subject, Verdict,
+    Subject, Verdict, WithTools,
 };
 
 use crate::support::*;
@@ -15,7 +15,7 @@ fn editing(subject: impl Into<Subject>, steps: impl Into<Vec<GrantEdit>>) -> Gri
 impl World {
     /// An edit as it is saved, with the revision that it starts from now.
     fn prepare(&self, edit: GridEdit) -> (GridEdit, String) {
-        let revision = self.grid(&edit, &[]).unwrap().revision;
+        let revision = self.grid(&edit, &[], &WithTools::Always).unwrap().revision;
         (edit, revision)
     }
 
@@ -36,8 +36,9 @@ impl World {
     }
 
     fn fate(&self, edit: &GridEdit, others: &[GridEdit], tool: &str) -> (Fate, String) {
-        let rows = self.grid(edit, others).unwrap().rows;
-        rows.into_iter().find(|it| it.tool.name == tool).map(|it| (it.fate, it.because)).unwrap()
+        let grid = self.grid(edit, others, &WithTools::Always).unwrap();
+        let cell = grid.rows().find(|it| it.tool.name == tool).unwrap().cell;
+        (cell.fate, cell.because.clone())
     }
 
     fn badges(&self) -> Vec<(Subject, Vec<Reason>)> {
@@ -47,13 +48,28 @@ impl World {
 }
 
 #[tokio::test]
+async fn a_grid_brings_its_tools_again_only_once_they_have_changed() {
+    let world = World::granting(auto(Audience::TEAM, &["b"])).await;
+    let edit = editing(Audience::TEAM, []);
+    let whole = world.grid(&edit, &[], &WithTools::Always).unwrap();
+    let again = || world.grid(&edit, &[], &WithTools::Unless(whole.tools_id.clone())).unwrap();
+    let lean = again();
+    assert_eq!((lean.tools.len(), lean.cells.len(), &lean.cell_of), (0, 2, &whole.cell_of));
+
+    world.describe_a("Changed.").await;
+    assert_eq!(again().row(0).unwrap().tool.description.as_deref(), Some("Changed."));
+    assert_ne!(again().revision, whole.revision);
+}
+
+#[tokio::test]
 async fn a_grid_shows_unsaved_steps_and_changes_nothing_until_it_is_saved() {
     let world = World::granting(auto(Audience::TEAM, &["b"])).await;
     let run = world.run(Audience::TEAM);
     let steps = [allow("a"), GrantEdit::ToolMode("a".into(), Some(Approval::Ask))];
-    let grid = world.grid(&editing(Audience::TEAM, steps.clone()), &[]).unwrap();
-    let rows = grid.rows.iter().filter(|row| row.granted);
-    let rows: Vec<_> = rows.map(|row| (&*row.tool.name, row.tool.explanation.decision)).collect();
+    let grid =
+        world.grid(&editing(Audience::TEAM, steps.clone()), &[], &WithTools::Always).unwrap();
+    let rows = grid.rows().filter(|row| row.cell.granted);
+    let rows: Vec<_> = rows.map(|row| (&*row.tool.name, row.cell.explanation.decision)).collect();
     assert_eq!((grid.changed, rows), (true, vec![("a", Verdict::Ask), ("b", Verdict::Allow)]));
     assert_eq!(names(&run), ["mcp__fixture__b"]);
 
@@ -87,7 +103,7 @@ async fn steps_that_cancel_out_make_no_grant_and_accept_no_drift() {
     let off_and_on = [GrantEdit::Withdraw(Pattern::exact("a")), allow("a")];
     let edits = [Subject::agent("bot"), Audience::TEAM.into()]
         .map(|subject| world.prepare(editing(subject, off_and_on.clone())));
-    let grid = world.grid(&edits[0].0, &[]).unwrap();
+    let grid = world.grid(&edits[0].0, &[], &WithTools::Always).unwrap();
     assert_eq!((grid.changed, grid.decided_by), (false, Some(Audience::TEAM.into())));
     world.save_grids(&edits).await.unwrap();
     assert_eq!(world.badges(), [(Audience::TEAM.into(), vec![Reason::Drift])]);
@@ -199,7 +215,7 @@ async fn an_untick_that_becomes_a_denial_names_whom_else_it_cuts_off() {
     world.member("alice", Audience::TEAM, &[]).await;
     world.grant(auto(Subject::agent("alice"), &["a"])).await.unwrap();
     let untick = editing(Audience::TEAM, [GrantEdit::Withdraw(Pattern::exact("a"))]);
-    let preview = world.grid(&untick, &[]).unwrap().preview;
+    let preview = world.grid(&untick, &[], &WithTools::Always).unwrap().preview;
     assert!(preview.reaches_further);
     assert_eq!(preview.effects[0].text, "alice and audience team will lose a");
     let (_, because) = world.fate(&editing(Subject::agent("alice"), []), &[untick], "a");
@@ -220,7 +236,8 @@ async fn a_preview_of_many_agents_stays_short() {
 async fn a_rule_and_a_drift_are_not_called_denials() {
     let ruled = auto(Audience::TEAM, &["a"]).rule("a /path under /tmp".parse().unwrap());
     let world = World::granting(ruled).await;
-    let summary = || world.grid(&editing(Audience::TEAM, []), &[]).unwrap().summary;
+    let summary =
+        || world.grid(&editing(Audience::TEAM, []), &[], &WithTools::Always).unwrap().summary;
     assert_eq!(summary(), ["1 tool will depend on a rule for arguments."]);
     let freeing = Plan::Save(vec![editing(Audience::TEAM, [GrantEdit::ClearRules])]);
     assert_eq!(

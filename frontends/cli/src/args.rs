@@ -6,8 +6,8 @@ use clap::{Args, Parser, Subcommand};
 use ferrule_connector_core::{Agent, Audience, Identity, Subject};
 
 use crate::commands::{
-    add, agents, approvals, audit, backup, call, catalog, connect, console, daemon, grant, import,
-    install, mark, offers, reading, remote, review, runs, sandbox, secrets, serve, task, tools,
+    add, agents, approvals, audit, auth, backup, call, catalog, connect, console, daemon, grant,
+    import, install, mark, offers, reading, review, runs, sandbox, secrets, serve, task, tools,
 };
 
 /// Use MCP servers safely: grants, a vault and an audit log between agents and their tools.
@@ -57,7 +57,7 @@ pub(crate) enum Command {
     /// Remove a connector with its grants, secrets and private home
     Remove(Named),
     /// Sign a remote connector in, or out
-    Auth(remote::SignIn),
+    Auth(auth::SignIn),
     /// Let a connector reach more files or hosts
     Allow(sandbox::Allow),
     /// Show what this machine can enforce of a sandbox
@@ -80,9 +80,9 @@ pub(crate) enum Command {
     /// Show the calls that wait for a person
     Approvals(approvals::Approvals),
     /// Approve a call or a proposal
-    Approve(approvals::Approve),
+    Approve(approvals::Reply),
     /// Refuse a call or a proposal
-    Deny(approvals::Deny),
+    Deny(approvals::Reply),
     /// Show the connectors that agents have asked for
     Offers(offers::Offers),
     /// Dispatch tasks to agents, which answer with proposals

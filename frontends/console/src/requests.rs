@@ -31,7 +31,7 @@ const PASSED_ON: &[&str] = &[
     operations::Get::NAME,
     operations::GetGrid::NAME,
     operations::GetPreview::NAME,
-    operations::Grants::NAME,
+    operations::Grantees::NAME,
     operations::Holdings::NAME,
     operations::Integrations::NAME,
     operations::Isolation::NAME,

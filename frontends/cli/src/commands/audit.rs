@@ -111,10 +111,8 @@ impl Audit {
             operations::ReadAudit { filter, start: Start::Latest, limit: limit as usize };
         let mut page = cx.ask(&read)?;
         if !follow {
-            return cx.report(&page.records, || match page.records.as_slice() {
-                [] => "No record fits.".to_owned(),
-                records => records.iter().map(line).collect::<Vec<_>>().join("\n"),
-            });
+            let lines = page.records.iter().map(line);
+            return cx.report(&page.records, || ui::joined(lines, "\n", "No record fits."));
         }
         loop {
             for record in &page.records {

@@ -9,7 +9,7 @@ use ferrule_gateway::operations::{self, Operation};
 use serde::Serialize;
 use serde_json::json;
 
-use super::{Context, remote, sandbox};
+use super::{Context, confinement, remote};
 use crate::error::Result;
 use crate::ui::{self, row};
 
@@ -70,7 +70,7 @@ impl<'a> View<'a> {
         rows.extend(
             self.env.iter().map(|(name, value)| row("Variable", format!("{name}={value}"))),
         );
-        rows.extend(sandbox::rows(self.info));
+        rows.extend(confinement::rows(self.info));
         let withheld = self
             .info
             .withheld
@@ -142,11 +142,11 @@ pub(super) fn status(cx: &mut Context) -> Result {
     let (pid, version) = cx.client().map(|client| (client.pid(), client.version().to_owned()))?;
     let (home, views) =
         (cx.folder.display().to_string(), connectors.iter().map(View::of).collect::<Vec<_>>());
-    let status = json!({
+    let status = cx.json.then(|| json!({
         "pid": pid, "version": version, "home": home, "key_source": key_source, "agents": agents,
         "locked": locked, "approvals": waiting, "connectors": views, "unready": unready,
         "replica": replica.as_ref().map(|it| &it.id),
-    });
+    }));
     cx.report(&status, || {
         let rows = [
             row("Daemon", format!("version {version}, pid {pid}")),
@@ -176,7 +176,7 @@ pub(super) fn get(cx: &mut Context, connector: String) -> Result {
         rows.extend(info.failure.iter().map(|failure| row("Failure", &failure.cause)));
         rows.extend(info.pids.iter().map(|pid| row("Process", pid.to_string())));
         let folder = command(&info).and_then(|command| command.working_dir.as_ref());
-        rows.extend(sandbox::folder_row(&info, folder));
+        rows.extend(confinement::folder_row(&info, folder));
         rows.extend(view.launch_rows());
         ui::table(rows)
     })
@@ -195,10 +195,8 @@ pub(super) fn logs(cx: &mut Context, connector: String) -> Result {
         lines.extend(ended.iter().map(|cause| format!("-- {cause}")));
         lines.join("\n")
     };
-    cx.report(&outputs, || match outputs.as_slice() {
-        [] => "It has not run since the daemon started.".to_owned(),
-        outputs => outputs.iter().map(section).collect::<Vec<_>>().join("\n"),
-    })
+    let empty = "It has not run since the daemon started.";
+    cx.report(&outputs, || ui::joined(outputs.iter().map(section), "\n", empty))
 }
 
 pub(super) fn enable(cx: &mut Context, connector: String) -> Result {

@@ -6,7 +6,7 @@ use clap::Args;
 use ferrule_gateway::operations;
 use serde_json::json;
 
-use super::remote::open_browser;
+use super::auth::open_browser;
 use super::{Context, shell_variables};
 use crate::error::Result;
 use crate::ui;

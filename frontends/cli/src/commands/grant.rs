@@ -128,7 +128,9 @@ fn show(cx: &mut Context, connector: String, subject: &Subject) -> Result {
     let info =
         cx.ask(&operations::GetGrant { connector: connector.clone(), subject: subject.clone() })?;
     let follows = || format!("For {subject}, a less specific grant decides again.");
-    cx.report(&info.as_ref().map(report), || info.as_ref().map_or_else(follows, text))?;
+    cx.report(&info.as_ref().filter(|_| cx.json).map(report), || {
+        info.as_ref().map_or_else(follows, text)
+    })?;
     let is_off = |info: &GrantInfo| info.grant.state != State::Active;
     // Nothing outranks an agent's own grant, and there may be thousands to look through.
     if matches!(subject, Subject::Agent(_)) || !info.as_ref().is_some_and(is_off) {
@@ -159,14 +161,11 @@ fn list(cx: &mut Context, only: Option<String>) -> Result {
     for connector in cx.connector_names(only)? {
         infos.extend(cx.ask(&operations::Grants { connector })?);
     }
-    cx.report(&infos.iter().map(report).collect::<Vec<_>>(), || match infos.as_slice() {
-        [] => "No grants.".to_owned(),
-        infos => infos.iter().map(text).collect::<Vec<_>>().join("\n\n"),
-    })
+    cx.report_each(&infos, report, || ui::joined(infos.iter().map(text), "\n\n", "No grants."))
 }
 
 /// The grant's own fields, without its pins and with how it stands.
-fn report(GrantInfo { grant, expired, calls_left, .. }: &GrantInfo) -> Value {
+pub(super) fn report(GrantInfo { grant, expired, calls_left, .. }: &GrantInfo) -> Value {
     let mut report = json!(grant);
     if let Some(fields) = report.as_object_mut() {
         fields.remove("pins");
@@ -209,6 +208,5 @@ fn text(GrantInfo { grant, expired, calls_left, .. }: &GrantInfo) -> String {
     rows.extend(grant.parent.iter().map(|parent| ("Delegated by", describe(Some(parent)))));
     let state =
         if *expired && *state == State::Active { "expired".to_owned() } else { state.to_string() };
-    let rows = rows.into_iter().map(|(label, value)| [String::new(), label.to_owned(), value]);
-    format!("{connector} to {subject}: {state}\n{}", ui::table(rows))
+    format!("{connector} to {subject}: {state}\n{}", ui::indented(rows))
 }

@@ -2,7 +2,7 @@
 
 use clap::{Args, ValueEnum};
 use ferrule_connector_core::catalog::{self, Reach};
-use ferrule_connector_core::{Identity, Level, Mark, ToolInfo};
+use ferrule_connector_core::{Identity, Level, Mark, Scenario, ToolInfo};
 use ferrule_gateway::operations;
 use serde_json::json;
 
@@ -63,14 +63,23 @@ impl MarkTools {
                 marks,
             })?;
         }
-        let mut tools = cx.ask(&operations::Tools { connector, identity: Identity::Owner })?;
-        tools.retain(|tool| {
-            self.tools.is_empty()
-                || self.tools.iter().any(|name| [&tool.name, &tool.alias].contains(&name))
-        });
+        let tools = if self.tools.is_empty() {
+            cx.ask(&operations::Tools { connector, identity: Identity::Owner })?
+        } else {
+            let explain = |tool| {
+                let (connector, scenario) = (connector.clone(), Scenario::default());
+                cx.ask(&operations::Explain {
+                    connector,
+                    tool,
+                    identity: Identity::Owner,
+                    scenario,
+                })
+            };
+            self.tools.into_iter().map(explain).collect::<Result<_>>()?
+        };
         let report = |tool: &ToolInfo| json!({ "name": tool.name, "level": tool.level, "reach": tool.reach, "red_line": tool.red_line });
         let heading = ["Tool", "Needs", "Red line", "Reach"];
-        cx.report(&tools.iter().map(report).collect::<Vec<_>>(), || {
+        cx.report_each(&tools, report, || {
             ui::headed(heading, tools.iter().map(row), "It has no tools.")
         })
     }

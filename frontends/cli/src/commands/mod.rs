@@ -5,9 +5,11 @@ pub(crate) mod agents;
 pub(crate) mod approvals;
 mod attempt;
 pub(crate) mod audit;
+pub(crate) mod auth;
 pub(crate) mod backup;
 pub(crate) mod call;
 pub(crate) mod catalog;
+mod confinement;
 pub(crate) mod connect;
 mod connectors;
 pub(crate) mod console;
@@ -22,7 +24,7 @@ pub(crate) mod offers;
 pub(crate) mod permissions;
 pub(crate) mod reading;
 pub(crate) mod refresh;
-pub(crate) mod remote;
+mod remote;
 pub(crate) mod review;
 pub(crate) mod runs;
 pub(crate) mod sandbox;
@@ -40,7 +42,7 @@ use clap::CommandFactory;
 use ferrule_connector_core::Draft;
 use ferrule_connector_core::isolation::Environment;
 use ferrule_gateway::ControlClient;
-use ferrule_gateway::operations::{List, Operation, Secret};
+use ferrule_gateway::operations::{Names, Operation, Secret};
 use serde::Serialize;
 
 use crate::args::{Cli, Command};
@@ -75,8 +77,8 @@ pub(crate) fn run(Cli { json, yes, passphrase_file, command }: Cli) -> Result {
         Command::Mark(mark) => mark.run(cx),
         Command::Review(review) => review.run(cx),
         Command::Approvals(approvals) => approvals.run(cx),
-        Command::Approve(approve) => approve.run(cx),
-        Command::Deny(deny) => deny.run(cx),
+        Command::Approve(reply) => reply.approve(cx),
+        Command::Deny(reply) => reply.deny(cx),
         Command::Task(tasks) => tasks.run(cx),
         Command::Runs(runs) => runs.run(cx),
         Command::Audit(audit) => audit.run(cx),
@@ -166,15 +168,27 @@ impl Context {
 
     /// The one that was named, or else all.
     fn connector_names(&mut self, only: Option<String>) -> Result<Vec<String>> {
-        let all = |cx: &mut Self| {
-            Ok(cx.ask(&List {})?.iter().map(|info| info.name.to_string()).collect())
-        };
+        let all = |cx: &mut Self| Ok(cx.ask(&Names {})?.iter().map(ToString::to_string).collect());
         only.map_or_else(|| all(self), |name| Ok(vec![name]))
     }
 
     /// Prints `value` for a script, or `text` for a person.
     fn report(&self, value: &impl Serialize, text: impl FnOnce() -> String) -> Result {
         if self.json { ui::print_json(value) } else { ui::print(&text()) }
+    }
+
+    /// As [`Context::report`], for a list of which a script gets the `view` of each item.
+    fn report_each<T, V: Serialize>(
+        &self,
+        items: impl IntoIterator<Item = T>,
+        view: impl FnMut(T) -> V,
+        text: impl FnOnce() -> String,
+    ) -> Result {
+        if self.json {
+            ui::print_json(&items.into_iter().map(view).collect::<Vec<_>>())
+        } else {
+            ui::print(&text())
+        }
     }
 
     /// Tells a person what could come next.

@@ -46,9 +46,7 @@ impl Offers {
             let rows = [row("It says", &offer.reason), row(listing.verb_on_card(), command)];
             format!("{}  {who} asks for {title}\n{}", offer.id, ui::table(rows))
         };
-        cx.report(&cards.iter().map(view).collect::<Vec<_>>(), || match cards.as_slice() {
-            [] => "No agent is asking for a connector.".to_owned(),
-            cards => cards.iter().map(text).collect::<Vec<_>>().join("\n\n"),
-        })
+        let empty = "No agent is asking for a connector.";
+        cx.report_each(&cards, view, || ui::joined(cards.iter().map(text), "\n\n", empty))
     }
 }

@@ -61,9 +61,11 @@ impl Refresh {
         };
 
         let digest = diff.is_some().then(|| snapshot.digest());
-        let report = json!({
-            "rows": rows, "kept": kept, "digest": digest, "saved": diff.is_some() && !dry_run,
-            "counts": counts, "diff": diff, "left_out": left_out, "notes": notes,
+        let report = cx.json.then(|| {
+            json!({
+                "rows": rows, "kept": kept, "digest": digest, "saved": diff.is_some() && !dry_run,
+                "counts": counts, "diff": diff, "left_out": left_out, "notes": notes,
+            })
         });
         cx.report(&report, || {
             let reasons =

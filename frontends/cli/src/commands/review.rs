@@ -33,10 +33,8 @@ impl Review {
                     .into());
             }
         }
-        cx.report(&drifts, || match drifts.as_slice() {
-            [] => format!("Nothing of {connector} has drifted."),
-            drifts => drifts.iter().map(section).collect::<Vec<_>>().join("\n"),
-        })?;
+        let empty = format!("Nothing of {connector} has drifted.");
+        cx.report(&drifts, || ui::joined(drifts.iter().map(section), "\n", &empty))?;
         if drifts.is_empty() {
             return Ok(());
         }

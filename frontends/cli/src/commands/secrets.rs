@@ -5,7 +5,7 @@ use ferrule_connector_core::vault::MASTER_KEY_VARIABLE;
 use ferrule_gateway::operations;
 use serde_json::json;
 
-use super::{Context, sandbox};
+use super::{Context, confinement};
 use crate::error::Result;
 use crate::ui;
 
@@ -52,7 +52,7 @@ impl Secrets {
                     name: name.clone(),
                     value,
                 })?;
-                let more = sandbox::difference(&before, &cx.ask(&get)?);
+                let more = confinement::difference(&before, &cx.ask(&get)?);
                 let text =
                     || format!("Set {name}. {connector} has it from its next call on.{more}");
                 cx.report(&json!({ "connector": connector, "name": name }), text)
@@ -98,11 +98,8 @@ fn list(cx: &mut Context, only: Option<String>) -> Result {
         let names = cx.ask(&operations::SecretNames { connector: connector.clone() })?;
         rows.extend(names.into_iter().map(|name| [connector.clone(), name]));
     }
-    let report: Vec<_> = rows
-        .iter()
-        .map(|[connector, name]| json!({ "connector": connector, "name": name }))
-        .collect();
-    cx.report(&report, || ui::headed(["Connector", "Name"], rows, "No secrets."))
+    let view = |[connector, name]: &[String; 2]| json!({ "connector": connector, "name": name });
+    cx.report_each(&rows, view, || ui::headed(["Connector", "Name"], rows.clone(), "No secrets."))
 }
 
 fn rotate_key(cx: &mut Context) -> Result {

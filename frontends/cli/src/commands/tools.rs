@@ -1,16 +1,17 @@
 //! `ferrule tools` and `ferrule policy`.
 
 use std::collections::BTreeMap;
+use std::convert::identity;
+use std::iter;
 
 use clap::Args;
 use ferrule_connector_core::grants::Reason;
 use ferrule_connector_core::{
-    Approval, Audience, Cause, Explanation, GrantEdit, Identity, Pattern, Subject, ToolInfo,
-    Verdict,
+    Approval, Audience, Cause, Explanation, GrantEdit, Grid, GridEdit, GridRow, Identity, Level,
+    Pattern, ToolInfo, Verdict, WithTools,
 };
-use ferrule_gateway::{flags_for, operations};
+use ferrule_gateway::{Fault, flags_for, operations};
 use serde::Serialize;
-use serde_json::json;
 
 use super::Context;
 use crate::args::Whose;
@@ -44,6 +45,22 @@ struct Granted<'a> {
     granted: bool,
 }
 
+impl<'a> Granted<'a> {
+    fn of(tool: &'a ToolInfo) -> Self {
+        Self { tool, granted: is_granted(&tool.explanation) }
+    }
+}
+
+/// A tool, and what each audience may do with it.
+#[derive(Serialize)]
+struct Compared<'a> {
+    name: &'a str,
+    alias: &'a str,
+    description: Option<&'a str>,
+    level: Level,
+    audiences: BTreeMap<&'a Audience, &'a Explanation>,
+}
+
 impl Tools {
     pub(super) fn run(self, cx: &mut Context) -> Result {
         let mut steps = Vec::from_iter(self.snapshot.then_some(GrantEdit::AllowDiscovered));
@@ -64,11 +81,7 @@ impl Tools {
             connector: connector.clone(),
             identity: Identity::covered_by(&subject),
         })?;
-        let rows: Vec<_> = tools
-            .iter()
-            .map(|tool| Granted { tool, granted: is_granted(&tool.explanation) })
-            .collect();
-        cx.report(&rows, || {
+        cx.report_each(&tools, Granted::of, || {
             let cells = |tool: &ToolInfo| {
                 [
                     tool.name.clone(),
@@ -117,35 +130,46 @@ pub(super) fn patterns(texts: &[String]) -> Result<Vec<Pattern>> {
 }
 
 fn every_audience(cx: &mut Context, connector: &str) -> Result {
-    let mut tools =
-        |identity| cx.ask(&operations::Tools { connector: connector.to_owned(), identity });
-    let all = tools(Identity::Owner)?;
-    let mut audiences = cx.ask(&operations::Audiences {})?;
+    let audiences = in_order(cx.ask(&operations::Audiences {})?);
+    let mut grids = Vec::<Grid>::new();
+    for audience in &audiences {
+        let (connector, subject) = (connector.to_owned(), audience.clone().into());
+        let edit = GridEdit { connector, subject, steps: Vec::new() };
+        let tools = if grids.is_empty() { WithTools::Always } else { WithTools::Never };
+        grids.push(cx.ask(&operations::GetGrid { edit, others: Vec::new(), tools })?);
+    }
+    let Some(first) = grids.first() else { return Ok(()) };
+    if grids.iter().any(|grid| grid.tools_id != first.tools_id) {
+        return Err(Fault::new(format!("the tools of {connector} have just changed"))
+            .fix("try again")
+            .into());
+    }
+    let decisions =
+        |at: usize| grids.iter().filter_map(move |grid| Some(&grid.cell(at)?.explanation));
+    let rows = || first.rows().enumerate();
+    let views = rows().map(|(at, GridRow { tool, cell })| Compared {
+        name: &tool.name,
+        alias: &tool.alias,
+        description: tool.description.as_deref(),
+        level: cell.level,
+        audiences: audiences.iter().zip(decisions(at)).collect(),
+    });
+    cx.report_each(views, identity, || {
+        let head =
+            iter::once("Tool").chain(audiences.iter().map(Audience::as_str)).map(String::from);
+        let rows = rows().map(|(at, row)| {
+            iter::once(row.tool.name.clone()).chain(decisions(at).map(cell)).collect()
+        });
+        ui::table(iter::once(head.collect::<Vec<_>>()).chain(rows))
+    })
+}
+
+/// The built-in ones first, from the most trusted to the least.
+pub(super) fn in_order(mut audiences: Vec<Audience>) -> Vec<Audience> {
     audiences.sort_by_key(|audience| {
         Audience::BUILT_IN.iter().position(|built_in| built_in == audience).unwrap_or(usize::MAX)
     });
-    let mut decisions = BTreeMap::<_, BTreeMap<_, _>>::new();
-    for audience in &audiences {
-        for tool in cx.ask(&operations::Tools {
-            connector: connector.to_owned(),
-            identity: audience.clone().into(),
-        })? {
-            decisions.entry(tool.name).or_default().insert(audience, tool.explanation);
-        }
-    }
-    let row = |ToolInfo { name, alias, description, level, .. }: &ToolInfo| json!({ "name": name, "alias": alias, "description": description, "level": level, "audiences": decisions.get(name) });
-    cx.report(&all.iter().map(row).collect::<Vec<_>>(), || {
-        let head = ["Tool"]
-            .into_iter()
-            .chain(audiences.iter().map(Audience::as_str))
-            .map(String::from)
-            .collect();
-        let cells = |(name, by_audience): (&String, &BTreeMap<_, _>)| {
-            let cells = audiences.iter().filter_map(|audience| by_audience.get(audience)).map(cell);
-            [name.clone()].into_iter().chain(cells).collect::<Vec<_>>()
-        };
-        ui::table([head].into_iter().chain(decisions.iter().map(cells)))
-    })
+    audiences
 }
 
 /// A tool whose mode is `deny` is granted, and still does not run.
@@ -185,16 +209,16 @@ pub(crate) struct Policy {
 impl Policy {
     pub(super) fn run(self, cx: &mut Context) -> Result {
         let Self { name, who, tool, mode, .. } = self;
-        let subjects: Vec<Subject> = who.subject().into_iter().collect();
+        let Some(subject) = who.subject() else { return Ok(()) };
         let step =
             tool.clone().map(|tool| GrantEdit::ToolMode(tool, mode)).or(mode.map(GrantEdit::Mode));
-        let grants = cx.ask(&operations::EditGrants {
-            connector: name.clone(),
-            subjects,
-            steps: step.into_iter().collect(),
-        })?;
-        let Some(grant) = grants.first() else { return Ok(()) };
-        cx.report(grant, || {
+        let (subjects, steps) = (vec![subject.clone()], step.into_iter().collect());
+        cx.ask(&operations::EditGrants { connector: name.clone(), subjects, steps })?;
+        let Some(info) = cx.ask(&operations::GetGrant { connector: name.clone(), subject })? else {
+            return Ok(());
+        };
+        let grant = &info.grant;
+        cx.report(&cx.json.then(|| super::grant::report(&info)), || {
             let what =
                 tool.map_or_else(|| name.clone(), |tool| format!("{} of {name}", ui::line(&tool)));
             let mode = mode.map_or_else(|| "the connector's".to_owned(), |mode| mode.to_string());

@@ -12,7 +12,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use rustix::event::{PollFd, PollFlags, poll};
 use serde::Serialize;
 
-pub(crate) use self::table::{headed, row, table};
+pub(crate) use self::table::{headed, indented, row, table};
 use crate::error::{Error, Result};
 
 /// Writes to standard output exactly.
@@ -147,8 +147,17 @@ pub(crate) fn clip(text: &str, length: usize) -> String {
     }
 }
 
+/// `parts` with `separator` between them, or `empty` if there are none.
+pub(crate) fn joined(
+    parts: impl IntoIterator<Item = String>,
+    separator: &str,
+    empty: &str,
+) -> String {
+    let parts: Vec<_> = parts.into_iter().collect();
+    if parts.is_empty() { empty.to_owned() } else { parts.join(separator) }
+}
+
 /// `a, b`, or `-` for nothing.
 pub(crate) fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
-    let items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
-    if items.is_empty() { "-".to_owned() } else { items.join(", ") }
+    joined(items.into_iter().map(|item| item.to_string()), ", ", "-")
 }

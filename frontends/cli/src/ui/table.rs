@@ -1,5 +1,7 @@
 //! Columns of text.
 
+use std::iter;
+
 use unicode_width::UnicodeWidthStr;
 
 const GAP: usize = 2;
@@ -17,14 +19,18 @@ where
             *width = cell.width().max(*width);
         }
     }
-    let render = |row: &Vec<String>| {
-        let padded = row
-            .iter()
-            .zip(&widths)
-            .map(|(cell, width)| cell.clone() + &" ".repeat(width - cell.width() + GAP));
-        padded.collect::<String>().trim_end().to_owned()
-    };
-    rows.iter().map(render).collect::<Vec<_>>().join("\n")
+    let mut text = String::new();
+    for row in &rows {
+        let start = text.len();
+        for (cell, width) in row.iter().zip(&widths) {
+            text.push_str(cell);
+            text.extend(iter::repeat_n(' ', width - cell.width() + GAP));
+        }
+        text.truncate(text.trim_end().len().max(start));
+        text.push('\n');
+    }
+    text.pop();
+    text
 }
 
 /// A table under `heading`, or `empty` if it has no rows.
@@ -39,6 +45,11 @@ pub(crate) fn headed<const N: usize>(
     } else {
         table([heading.map(String::from)].into_iter().chain(rows))
     }
+}
+
+/// Labels and values, to go under a heading.
+pub(crate) fn indented<'a>(rows: impl IntoIterator<Item = (&'a str, String)>) -> String {
+    table(rows.into_iter().map(|(label, value)| [String::new(), label.to_owned(), value]))
 }
 
 /// A row of a table of labels and values.

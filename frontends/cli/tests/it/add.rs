@@ -7,6 +7,15 @@ use serde_json::json;
 use crate::home::{Home, finish, fixture, names, pid};
 
 #[test]
+fn a_passphrase_file_may_come_before_add() {
+    let home = Home::new();
+    home.lock();
+    fs::write(home.file("phrase"), "correct horse\n").unwrap();
+    home.ok(&format!("--passphrase-file phrase add fx {} --ignore-eof", fixture()));
+    assert_eq!(home.json("get fx")["command"][1], "--ignore-eof");
+}
+
+#[test]
 fn a_connector_goes_through_its_whole_life() {
     let home = Home::new();
     assert_eq!(home.json("list"), json!([]));

@@ -72,10 +72,10 @@ async function exchange(path, request, onProgress) {
 
 /** @param {Response} response */
 async function* lines(response) {
-  const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
+  const [reader, decoder] = [response.body?.getReader(), new TextDecoder()];
   let rest = "";
   for (let read; (read = await reader?.read())?.value !== undefined; ) {
-    const pieces = (read?.value ?? "").split("\n");
+    const pieces = decoder.decode(read?.value, { stream: true }).split("\n");
     pieces[0] = rest + pieces[0];
     rest = pieces.pop() ?? "";
     yield* pieces;

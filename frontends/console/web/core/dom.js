@@ -1,7 +1,7 @@
 // Describes elements, and makes the page match a description. A string is always text.
 
 /** @typedef {Record<string, any>} Props */
-/** @typedef {{ tag: string, props: Props, children: Child[] }} Tree */
+/** @typedef {{ tag: string, props: Props, children: Child[], inputs?: unknown[], fill?: () => Child }} Tree */
 /** @typedef {Tree | string | number | false | null | undefined | Children} Child */
 /** @typedef {{ [index: number]: Child, flat: Function }} Children An array, since no alias can name itself. */
 
@@ -10,7 +10,7 @@ const SVG = "http://www.w3.org/2000/svg";
 const PROPERTIES = new Set(["value", "checked", "indeterminate"]);
 const SAFE_LINK = /^(\/(?![/\\])|#|https?:\/\/)/i;
 
-/** @type {WeakMap<Node, { place: string, props: Props }>} */
+/** @type {WeakMap<Node, { place: string, tree?: Tree }>} */
 const drawn = new WeakMap();
 
 /**
@@ -23,9 +23,22 @@ const drawn = new WeakMap();
  * @returns {Tree}
  */
 export function h(tag, props, ...children) {
-  const [name = "div", ...classes] = tag.split(".");
-  const all = [...classes, props?.class].filter(Boolean).join(" ");
-  return { tag: name, props: { ...props, class: all || undefined }, children };
+  const dot = tag.indexOf(".");
+  if (dot < 0) return { tag, props: { ...props, class: props?.class || undefined }, children };
+  const classes = tag.slice(dot + 1).replaceAll(".", " ") + (props?.class ? ` ${props.class}` : "");
+  return { tag: tag.slice(0, dot), props: { ...props, class: classes }, children };
+}
+
+/**
+ * `tree`, with the children that `fill` gives. They are left as they are while `inputs` stay the same.
+ *
+ * @param {Tree} tree
+ * @param {unknown[]} inputs All that `fill` reads.
+ * @param {() => Child} fill
+ * @returns {Tree}
+ */
+export function filled(tree, inputs, fill) {
+  return { ...tree, inputs, fill };
 }
 
 /**
@@ -72,28 +85,38 @@ function byPlace(children, path = "", found = new Map()) {
  * @param {(() => void)[]} mounted
  */
 function patchChildren(parent, children, mounted) {
+  if (children.length === 0 && !parent.firstChild) return;
   const wanted = byPlace(children);
   /** @type {Map<string, ChildNode>} */
   const kept = new Map();
-  for (const node of [...parent.childNodes]) {
+  for (let node = parent.firstChild, after; node; node = after) {
     const place = drawn.get(node)?.place ?? "";
+    after = node.nextSibling;
     if (wanted.has(place)) kept.set(place, node);
     else node.remove();
   }
   let next = parent.firstChild;
   for (const [place, child] of wanted) {
     const node = kept.get(place) ?? create(parent, child, mounted);
-    if (typeof child === "string") {
-      if (node.nodeValue !== child) node.nodeValue = child;
-    } else if (node instanceof HTMLElement || node instanceof SVGElement) {
-      // A select's value can only be one of its options, so those come first.
-      patchChildren(node, child.children, mounted);
-      patchProps(node, drawn.get(node)?.props ?? {}, child.props);
-    }
-    drawn.set(node, { place, props: typeof child === "string" ? {} : child.props });
+    if (typeof child !== "string") patch(/** @type {HTMLElement | SVGElement} */ (node), child, mounted);
+    else if (node.nodeValue !== child) node.nodeValue = child;
+    drawn.set(node, { place, tree: typeof child === "string" ? undefined : child });
     if (node === next) next = next.nextSibling;
     else parent.insertBefore(node, next);
   }
+}
+
+/**
+ * @param {HTMLElement | SVGElement} node
+ * @param {Tree} tree
+ * @param {(() => void)[]} mounted
+ */
+function patch(node, { props, children, inputs, fill }, mounted) {
+  const before = drawn.get(node)?.tree;
+  const isSame = inputs?.every((input, at) => input === before?.inputs?.[at]);
+  // A select's value can only be one of its options, so those come first.
+  if (!isSame) patchChildren(node, fill ? [fill()] : children, mounted);
+  patchProps(node, before?.props ?? {}, props);
 }
 
 /**
@@ -116,14 +139,14 @@ function create(parent, child, mounted) {
  * @param {Props} after
  */
 function patchProps(node, before, after) {
-  for (const name of Object.keys({ ...before, ...after })) {
+  for (const name of Object.keys(after).concat(Object.keys(before).filter((it) => !(it in after)))) {
     const value = after[name];
     if (PROPERTIES.has(name)) {
       if (Reflect.get(node, name) !== value) Reflect.set(node, name, value ?? "");
     } else if (value === before[name] || name === "key" || name === "mount") {
       continue;
     } else if (name.startsWith("on")) {
-      node.removeEventListener(name.slice(2), before[name]);
+      if (before[name]) node.removeEventListener(name.slice(2), before[name]);
       if (value) node.addEventListener(name.slice(2), value);
     } else if (name === "vars") {
       for (const variable of Object.keys({ ...before.vars, ...value })) {

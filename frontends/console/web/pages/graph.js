@@ -58,16 +58,20 @@ export function graph() {
     const lit = model.nodes.get(drag.source?.id ?? chosen?.id ?? pointed ?? "");
     const near = new Set(lit?.reach.flatMap(({ from, to }) => [from.id, to.id]));
     /** @param {Node} node */
-    const look = (node) => ({ isChosen: node === chosen, isNear: node === lit || near.has(node.id) });
+    const lookOf = (node) => ({
+      isChosen: node === chosen,
+      isNear: node === lit || near.has(node.id),
+      isTarget: node.id === drag.target,
+    });
     sources.arrange(model.sources, chosen);
     holders.arrange(model.holders, chosen);
     const rows = Math.max(model.sources.length, model.holders.length);
     return h(
       "div.board.card",
       { class: drag.source && "is-dragging", vars: { rows } },
-      sources.view(rows, (node, tabindex) => connectorNode(node, { ...look(node), tabindex }, hands)),
+      sources.view(rows, lookOf, (node, look) => connectorNode(node, look, hands)),
       wires({ edges: model.edges, lit, sources, holders, drag }),
-      holders.view(rows, (node, tabindex) => holderNode(node, { ...look(node), tabindex }, hands)),
+      holders.view(rows, lookOf, (node, look) => holderNode(node, look, hands)),
     );
   }
 

@@ -1,7 +1,5 @@
 //! Keeps text from servers from acting on the terminal.
 
-use std::fmt::Write;
-
 /// Prose: line breaks and tabs stay.
 pub fn text(text: &str) -> String {
     escape(text, |c| steers(c) && !matches!(c, '\n' | '\t'))
@@ -19,25 +17,24 @@ pub fn word(text: &str) -> String {
 
 /// The same JSON value. The characters that this escapes can only be inside its strings.
 pub fn json(json: &str) -> String {
-    json.chars().fold(String::with_capacity(json.len()), |mut escaped, c| {
-        if c > '~' && steers(c) {
-            let _infallible = write!(escaped, "\\u{:04x}", u32::from(c));
-        } else {
-            escaped.push(c);
-        }
-        escaped
-    })
+    replace(json, |c| c > '~' && steers(c), |c| format!("\\u{:04x}", u32::from(c)))
 }
 
 fn escape(text: &str, hidden: impl Fn(char) -> bool) -> String {
-    text.chars().fold(String::with_capacity(text.len()), |mut escaped, c| {
-        if hidden(c) {
-            escaped.extend(c.escape_default());
-        } else {
-            escaped.push(c);
+    replace(text, hidden, |c| c.escape_default().to_string())
+}
+
+/// Copies the stretches between `hidden` characters whole.
+fn replace(text: &str, hidden: impl Fn(char) -> bool, spell: impl Fn(char) -> String) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for stretch in text.split_inclusive(|c| !matches!(c, ' '..='~') && hidden(c)) {
+        escaped.push_str(stretch);
+        if let Some(last) = stretch.chars().next_back().filter(|last| hidden(*last)) {
+            escaped.pop();
+            escaped.push_str(&spell(last));
         }
-        escaped
-    })
+    }
+    escaped
 }
 
 /// Control characters, and those that reorder the text around them.

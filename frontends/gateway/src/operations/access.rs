@@ -41,11 +41,11 @@ impl Access {
         subjects: &[Subject],
         steps: &[GrantEdit],
     ) -> Self {
-        let grants = hub.grants(connector).unwrap_or_default();
+        let has_grant =
+            |subject: &Subject| hub.grant_info(connector, subject).is_ok_and(|it| it.is_some());
         let switches_off = steps.iter().any(GrantEdit::switches_off);
         let is_safe = |subject: &Subject| {
-            !matches!(subject, Subject::Team(_))
-                && (switches_off || grants.iter().any(|grant| grant.subject == *subject))
+            !matches!(subject, Subject::Team(_)) && (switches_off || has_grant(subject))
         };
         Self::anyone_if(steps.iter().all(GrantEdit::narrows) && subjects.iter().all(is_safe))
     }

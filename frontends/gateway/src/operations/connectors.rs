@@ -1,7 +1,8 @@
 //! Adding, running and confining connectors.
 
 use ferrule_connector_core::{
-    Approval, Audience, ConnectorInfo, Draft, GrantEdit, MachineInfo, Mark, Output, Sandbox, Status,
+    Approval, Audience, ConnectorInfo, ConnectorName, Draft, GrantEdit, MachineInfo, Mark, Output,
+    Sandbox, Status,
 };
 use futures::future::join_all;
 
@@ -30,6 +31,8 @@ operations! { |hub, _progress|
     };
     /// Lists the connectors.
     List {} -> Vec<ConnectorInfo>, Anyone => hub.connectors();
+    /// Lists their names.
+    Names {} -> Vec<ConnectorName>, Anyone => hub.connectors().into_iter().map(|info| info.name).collect();
     /// Lists them, each with its button if it is not working.
     Remedies {} -> Vec<(ConnectorInfo, Option<Remedy>)>, Anyone => hub.connectors().into_iter().map(remedy::with_remedy).collect();
     /// Describes a connector.

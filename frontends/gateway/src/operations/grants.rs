@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use ferrule_connector_core::grants::{Kind, TeamName};
 use ferrule_connector_core::{
     Agent, AgentName, Audience, Grant, GrantEdit, GrantInfo, Grid, GridEdit, Holding, Identity,
-    Plan, Preview, Scenario, Share, Subject, ToolInfo,
+    Plan, Preview, Scenario, Share, Subject, ToolInfo, WithTools,
 };
 
 use super::Access::{self, Anyone, Operator};
@@ -21,19 +21,21 @@ operations! { |hub, _progress|
         hub.explain_use(&identity, &connector, Kind::Tool, &tool, &scenario)?;
     /// Lists a connector's grants.
     Grants { connector: String } -> Vec<GrantInfo>, Anyone => hub.grant_infos(&connector)?;
+    /// Says whose they are.
+    Grantees { connector: String } -> Vec<Subject>, Anyone => hub.grantees(&connector)?;
     /// Gives one subject's own.
     GetGrant { connector: String, subject: Subject } -> Option<GrantInfo>, Anyone => hub.grant_info(&connector, &subject)?;
     /// Edits grants.
-    EditGrants { connector: String, subjects: Vec<Subject>, steps: Vec<GrantEdit> } -> Vec<Grant>,
-        Access::to_edit(hub, &connector, &subjects, &steps) => hub.edit_grants(&connector, &subjects, &steps).await?;
+    EditGrants { connector: String, subjects: Vec<Subject>, steps: Vec<GrantEdit> } -> (),
+        Access::to_edit(hub, &connector, &subjects, &steps) => drop(hub.edit_grants(&connector, &subjects, &steps).await?);
     /// Lays a subject's grant out tool by tool, as it would be after its steps and those of `others`.
-    GetGrid { edit: GridEdit, others: Vec<GridEdit> } -> Grid, Anyone => hub.grid(&edit, &others)?;
+    GetGrid { edit: GridEdit, others: Vec<GridEdit>, tools: WithTools } -> Grid, Anyone => hub.grid(&edit, &others, &tools)?;
     /// Says who would gain or lose which tools by some edits.
     GetPreview { connector: String, plan: Plan } -> Preview, Anyone => hub.preview(&connector, &plan)?;
     /// Saves those steps, each with the revision of the grid that was first shown, all or none.
     SaveGrids { edits: Vec<(GridEdit, String)> } -> (), Access::to_save(hub, &edits) => hub.save_grids(&edits).await?;
-    /// Lists the operator grants of every connector, with their badges.
-    Shares {} -> Vec<Share>, Anyone => hub.shares();
+    /// Lists the operator grants of one connector or of all, with their badges.
+    Shares { connector: Option<String> } -> Vec<Share>, Anyone => connector.map_or_else(|| Ok(hub.shares()), |it| hub.shares_of(&it))?;
     /// Lists what registered agents have through their groups.
     Holdings {} -> Vec<Holding>, Anyone => hub.holdings();
     /// Takes a connector from a subject, and says whether a revoked grant remains to keep it so.

@@ -15,7 +15,7 @@ use ferrule_gateway::{Fault, flags_for, operations};
 use serde::Serialize;
 
 use super::connectors::{self, View, status_text};
-use super::{Context, catalog, remote, search_path, shell_variables};
+use super::{Context, auth, catalog, search_path, shell_variables};
 use crate::args::subject_of;
 use crate::error::{Error, Result};
 use crate::ui;
@@ -73,7 +73,7 @@ impl Connect {
         // Nothing is pasted back for an app, so a script can pass its link on and wait too.
         let can_wait = ui::is_interactive() || matches!(entry.recipe, Recipe::Hosted(_));
         if info.status == Status::AwaitingAuth && can_wait {
-            info = remote::sign_in(cx, &name, self.no_browser)?;
+            info = auth::sign_in(cx, &name, self.no_browser)?;
         }
 
         let view = View::of(&info);
@@ -151,7 +151,7 @@ fn offer_reading(
     let askers: BTreeSet<_> =
         cards.filter_map(|(offer, _)| offer.agent.as_ref().map(subject_of)).collect();
     let personal = Subject::from(Audience::PERSONAL);
-    let has_grant = cx.ask(&operations::Grants { connector: connector.clone() })?.len() > 1;
+    let has_grant = cx.ask(&operations::Grantees { connector: connector.clone() })?.len() > 1;
     // A card is an agent's word, and `--yes` was typed without seeing it.
     let subjects = match (askers.is_empty() || cx.yes || !ui::is_interactive(), has_grant) {
         (true, false) => vec![personal],

@@ -9,7 +9,7 @@ use ferrule_registry_ingest::clients::{Location, Note, Server, Surroundings};
 use serde::Serialize;
 
 use super::caveat::{PRIVATE_HOME, has_private_home};
-use crate::commands::sandbox;
+use crate::commands::confinement;
 use crate::ui::{self, row};
 
 /// The rows of a sandbox that are the same for every connector.
@@ -141,7 +141,7 @@ impl Row {
             let is_ours = matches!(info.isolation, Isolation::Sandbox(_));
             let is_telling =
                 |[label, _]: &[String; 2]| !is_ours || !USUAL.contains(&label.as_str());
-            rows.extend(sandbox::rows(info).into_iter().filter(is_telling));
+            rows.extend(confinement::rows(info).into_iter().filter(is_telling));
         }
         rows
     }

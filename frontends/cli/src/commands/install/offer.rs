@@ -126,14 +126,14 @@ impl<'a> Offer<'a> {
         file: &Path,
     ) -> Result<OrStays<()>> {
         let (name, connector) = (&info.name, info.name.to_string());
-        let grants = cx.ask(&operations::Grants { connector: connector.clone() })?;
+        let grantees = cx.ask(&operations::Grantees { connector: connector.clone() })?;
         let all = cx.ask(&operations::Tools { connector, identity: Identity::Owner })?;
         let share = match Share::of(&all, &listed.filter().unwrap_or_default(), ferrules) {
             Ok(share) => share,
             Err(why) => return Ok(Err(why)),
         };
         let subject = Subject::Agent(self.agent.clone());
-        if grants.iter().all(|info| info.grant.subject != subject) {
+        if !grantees.contains(&subject) {
             self.grants.entry(name.clone()).or_default().merge(&share);
         } else if let Some(why) = self.shortfall(name, &share, &self.decided(cx, name)?) {
             return Ok(Err(why));

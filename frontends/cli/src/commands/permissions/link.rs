@@ -5,12 +5,14 @@ use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
-use ferrule_connector_core::{Audience, ConnectorInfo, GridEdit, Status, Subject};
+use ferrule_connector_core::{ConnectorInfo, GridEdit, Status, Subject, WithTools};
 use ferrule_gateway::operations::{self, Secret};
 use ferrule_gateway::{ClientError, ControlClient, Fault};
 
 use super::REFRESH;
-use super::message::{Change, Conflict, Event, Outcome, Rehearsal, Request, Review, Survey};
+use super::grids::Grids;
+use super::message::{Change, Conflict, Event, Outcome, Request, Review, Survey};
+use crate::commands::tools::in_order;
 use crate::daemon;
 use crate::error::{Error, Result};
 
@@ -52,7 +54,7 @@ impl Link {
 impl Daemon {
     /// Reads in order. Each change has a thread of its own, since a proposal runs its tool.
     fn serve(self: Arc<Self>, queue: &Receiver<Request>) {
-        let mut reader = None;
+        let (mut reader, mut grids) = (None, Grids::default());
         for request in queue {
             match request {
                 Request::Survey { with_drifts } => {
@@ -61,7 +63,7 @@ impl Daemon {
                 }
                 Request::Rehearse(edit, others) => {
                     let rehearsal =
-                        self.read(&mut reader, |client| rehearse(client, &edit, &others));
+                        self.read(&mut reader, |client| grids.rehearse(client, &edit, &others));
                     self.tell(Event::Rehearsed(edit, rehearsal));
                 }
                 Request::Change(change, passphrase) => {
@@ -133,9 +135,7 @@ fn explained(error: Error) -> Fault {
 
 pub(super) fn survey(client: &mut ControlClient, with_drifts: bool) -> Result<Survey> {
     let connectors = client.ask(&operations::List {})?;
-    let mut audiences = client.ask(&operations::Audiences {})?;
-    audiences.retain(|audience| !Audience::BUILT_IN.contains(audience));
-    let audiences = Audience::BUILT_IN.into_iter().chain(audiences).map(Subject::from);
+    let audiences = in_order(client.ask(&operations::Audiences {})?).into_iter().map(Subject::from);
     let agents = client.ask(&operations::Agents {})?.into_iter().filter_map(|agent| agent.name);
 
     let mut drifts = Vec::new();
@@ -150,36 +150,6 @@ pub(super) fn survey(client: &mut ControlClient, with_drifts: bool) -> Result<Su
         questions: client.ask(&operations::Inbox { path: None })?.questions,
         drifts: with_drifts.then_some(drifts),
     })
-}
-
-/// Finds the steps that the hub refuses by halving, so that one for a tool that has gone does not
-/// cost a person the others.
-fn rehearse(client: &mut ControlClient, edit: &GridEdit, others: &[GridEdit]) -> Result<Rehearsal> {
-    let mut grid_after = |steps| {
-        let (connector, subject) = (edit.connector.clone(), edit.subject.clone());
-        let edit = GridEdit { connector, subject, steps };
-        client.ask(&operations::GetGrid { edit, others: others.to_vec() })
-    };
-    if let Ok(grid) = grid_after(edit.steps.clone()) {
-        return Ok(Rehearsal { steps: edit.steps.clone(), grid: grid.into(), refusal: None });
-    }
-    let mut kept = Rehearsal { steps: vec![], grid: grid_after(vec![])?.into(), refusal: None };
-    let mut untried = vec![edit.steps.as_slice()];
-    while let Some(part) = untried.pop() {
-        match grid_after([&kept.steps, part].concat()) {
-            Ok(grid) => {
-                kept.steps.extend_from_slice(part);
-                kept.grid = grid.into();
-            }
-            Err(ClientError::Fault(_)) if part.len() > 1 => {
-                let (first, second) = part.split_at(part.len() / 2);
-                untried.extend([second, first]);
-            }
-            Err(ClientError::Fault(fault)) => kept.refusal = Some(fault),
-            Err(error) => return Err(error.into()),
-        }
-    }
-    Ok(kept)
 }
 
 fn carry_out(client: &mut ControlClient, change: &Change) -> Result<Outcome> {
@@ -207,7 +177,8 @@ fn conflict(client: &mut ControlClient, edits: &[(GridEdit, String)]) -> Option<
     edits.iter().find_map(|(edit, revision)| {
         let unedited = GridEdit { steps: Vec::new(), ..edit.clone() };
         let others = edits.iter().map(|(other, _)| other.clone()).collect();
-        let saved = Arc::new(client.ask(&operations::GetGrid { edit: unedited, others }).ok()?);
+        let get = operations::GetGrid { edit: unedited, others, tools: WithTools::Always };
+        let saved = Arc::new(client.ask(&get).ok()?);
         (saved.revision != *revision).then(|| Conflict { subject: edit.subject.clone(), saved })
     })
 }

@@ -3,6 +3,7 @@
 //! Each [`Event`] updates the [`App`], which answers with requests for the daemon. `state` does no
 //! I/O, `view` only reads it, and `link` and `terminal` are the two ways to the outside.
 
+mod grids;
 mod link;
 mod message;
 mod state;

@@ -1,9 +1,10 @@
 // One subject's unsaved steps, and the grid that the hub says they come to.
 
-import { Fault, ask } from "../../core/api.js";
+import { Fault } from "../../core/api.js";
 import { redraw } from "../../core/screen.js";
 
 /** @import { Subject } from "../../core/types.js" */
+/** @import { Reader } from "./reader.js" */
 /** @import { Grid, GridEdit, Step } from "./types.js" */
 
 export class Draft {
@@ -25,8 +26,10 @@ export class Draft {
    * @param {string} connector
    * @param {Subject} subject
    * @param {() => Draft[]} edited All that would be saved together.
+   * @param {Reader} reader
    */
-  constructor(connector, subject, edited) {
+  constructor(connector, subject, edited, reader) {
+    this.reader = reader;
     this.edited = edited;
     this.connector = connector;
     this.subject = subject;
@@ -96,7 +99,7 @@ export class Draft {
    */
   #read(moves) {
     const others = this.edited().filter((other) => other !== this);
-    return ask("GetGrid", { edit: this.#edit(moves), others: others.map((other) => other.#edit(other.#moves)) });
+    return this.reader(this.#edit(moves), others.map((other) => other.#edit(other.#moves)));
   }
 
   /**

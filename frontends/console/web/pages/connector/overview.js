@@ -9,7 +9,7 @@ import { Task } from "../../core/task.js";
 import { capitalized, commandLine, count, originName, subjectKey, subjectName, visible } from "../../core/text.js";
 import { hostedAccount, hostedEntry } from "../connectors/hosted.js";
 import { account, secrets } from "./credentials.js";
-import { codes, section, sharesOf } from "./parts.js";
+import { codes, section } from "./parts.js";
 
 /** @import { Entry } from "../../core/types.js" */
 /** @import { Info, Share, Tab, Template } from "./types.js" */
@@ -58,7 +58,7 @@ export function overview(connector) {
   return {
     async load() {
       const secretNames = ask("SecretNames", { connector });
-      [names, shares, entry] = await Promise.all([secretNames, sharesOf(connector), hostedEntry(connector)]);
+      [names, shares, entry] = await Promise.all([secretNames, ask("Shares", { connector }), hostedEntry(connector)]);
     },
 
     view: (info) => [

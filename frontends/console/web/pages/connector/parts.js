@@ -1,18 +1,9 @@
 // The pieces that a connector's tabs share.
 
-import { ask } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { visible } from "../../core/text.js";
 
 /** @import { Child } from "../../core/dom.js" */
-/** @import { Share } from "./types.js" */
-
-/** @param {string} connector */
-export async function sharesOf(connector) {
-  /** @type {Share[]} */
-  const shares = await ask("Shares");
-  return shares.filter((share) => share.connector === connector);
-}
 
 /**
  * @param {string} title

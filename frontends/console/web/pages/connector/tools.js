@@ -11,10 +11,10 @@ import { subjectKey, subjectName, subjectOf, subjectOfKey } from "../../core/tex
 import { Draft } from "./draft.js";
 import { effects } from "./effects.js";
 import { settings, toolList } from "./grid.js";
-import { sharesOf } from "./parts.js";
+import { gridReader } from "./reader.js";
 
 /** @import { Agent, Subject } from "../../core/types.js" */
-/** @import { Preview, Share, Tab } from "./types.js" */
+/** @import { Preview, Tab } from "./types.js" */
 
 /** @type {[label: string, kinds: RegExp][]} */
 const GROUPS = [
@@ -29,7 +29,7 @@ const GROUPS = [
  * @returns {Tab}
  */
 export function tools(connector) {
-  const [saving, list] = [new Task(), toolList()];
+  const [saving, list, read] = [new Task(), toolList(), gridReader()];
   /** @type {Map<string, Draft>} */
   const drafts = new Map();
   /** @type {Set<string>} */
@@ -117,19 +117,19 @@ export function tools(connector) {
 
     async load(query) {
       const key = query.get("for") ?? "audience:personal";
-      const draft = drafts.get(key) ?? new Draft(connector, subjectOfKey(key), edited);
+      const draft = drafts.get(key) ?? new Draft(connector, subjectOfKey(key), edited, read);
       drafts.set(key, draft);
       const refreshed = Promise.all([...new Set([draft, ...edited()])].map((it) => it.refresh()));
-      /** @type {[string[], Agent[], Share[], unknown]} */
-      const [audiences, agents, shares] = await Promise.all([
+      /** @type {[string[], Agent[], Subject[], unknown]} */
+      const [audiences, agents, grantees] = await Promise.all([
         ask("Audiences"),
         ask("Agents"),
-        sharesOf(connector),
+        ask("Grantees", { connector }),
         refreshed,
       ]);
       /** @type {Subject[]} */
       const all = [...audiences.map((audience) => ({ audience })), ...agents.map(subjectOf)];
-      subjects = new Set([...all, ...shares.map((it) => it.subject), draft.subject].map(subjectKey));
+      subjects = new Set([...all, ...grantees.filter((it) => it !== "owner"), draft.subject].map(subjectKey));
       shown = draft;
     },
 

@@ -18,9 +18,7 @@
 /** @typedef {{ effects: Effect[], reaches_further: boolean }} Preview */
 
 /**
- * @typedef {object} Row
- * @property {string} name
- * @property {string | null} description
+ * @typedef {object} Cell
  * @property {string} level
  * @property {boolean} red_line
  * @property {string} fate
@@ -31,6 +29,9 @@
  * @property {string | null} mode
  */
 
+/** @typedef {{ name: string, description: string | null }} Tool */
+/** @typedef {Tool & Cell} Row */
+
 /**
  * @typedef {object} Grid
  * @property {string} revision
@@ -38,7 +39,11 @@
  * @property {Subject | null} decided_by
  * @property {"active" | "suspended" | "revoked" | null} state
  * @property {string} mode
- * @property {Row[]} rows
+ * @property {Tool[]} tools
+ * @property {string} tools_id
+ * @property {Cell[]} cells
+ * @property {number[]} cell_of
+ * @property {Row[]} rows Put together by `reader.js`.
  * @property {string[]} summary
  * @property {Preview} preview
  */

@@ -55,7 +55,7 @@ export class Setup extends Work {
 
   /** @param {Listing} listing */
   async open(listing) {
-    const kinds = new Set(listing.entry.inputs?.map(({ kind }) => kind));
+    const kinds = new Set(listing.entry.inputs?.map(({ kind }) => kind).filter((kind) => kind !== "key"));
     /** @type {(kind: string) => Promise<[string, string[]]>} */
     const suggest = async (kind) => [kind, await ask("Suggest", { kind })];
     try {

@@ -30,16 +30,16 @@ const NAMED = 12;
  */
 export async function offerFor({ name: connector, definition }) {
   /** @type {[{ name: string, level: string }[], Waiting, unknown[]]} */
-  const [tools, { offers }, grants] = await Promise.all([
+  const [tools, { offers }, grantees] = await Promise.all([
     ask("Tools", { connector, identity: "owner" }),
     ask("Inbox"),
-    ask("Grants", { connector }),
+    ask("Grantees", { connector }),
   ]);
   const cards = offers.filter(({ offer }) => offer.agent && offer.entry === definition.origin?.entry);
   const askers = cards.map(({ offer }) => subjectOf(offer.agent));
   const hasAsked = askers.length > 0;
   // The first grant is the owner's.
-  if (!hasAsked && grants.length > 1) return null;
+  if (!hasAsked && grantees.length > 1) return null;
   const subjects = hasAsked ? [...new Map(askers.map((it) => [subjectKey(it), it])).values()] : [PERSONAL];
   return {
     connector,

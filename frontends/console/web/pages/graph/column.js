@@ -1,11 +1,12 @@
 // One side of the graph. It scrolls and is filtered by itself, so that any two nodes can be brought together.
 
-import { h } from "../../core/dom.js";
+import { filled, h } from "../../core/dom.js";
 import { field } from "../../core/parts.js";
 import { redraw } from "../../core/screen.js";
 
 /** @import { Child } from "../../core/dom.js" */
 /** @import { Node } from "./model.js" */
+/** @import { Look } from "./nodes.js" */
 
 /** The rows that are taken in at a glance. A longer column has a filter, and is sorted to suit the chosen node. */
 const GLANCE = 9;
@@ -74,14 +75,18 @@ export class Column {
 
   /**
    * @param {number} rows Of the longer column.
-   * @param {(node: T, tabindex: number) => Child} nodeView
+   * @param {(node: T) => Omit<Look, "tabindex">} lookOf
+   * @param {(node: T, look: Look) => Child} nodeView
    */
-  view(rows, nodeView) {
+  view(rows, lookOf, nodeView) {
     const stop = this.#rows.has(this.#current) ? this.#current : this.#shown[0]?.id;
     const label = h("span.unseen", null, `Filter ${this.title.toLowerCase()}`);
     /** @param {T} node */
-    const item = (node) =>
-      h("li", { key: node.id, onfocusin: () => this.#stopAt(node.id) }, nodeView(node, node.id === stop ? 0 : -1));
+    const item = (node) => {
+      const look = { tabindex: node.id === stop ? 0 : -1, ...lookOf(node) };
+      const row = h("li", { key: node.id, onfocusin: () => this.#stopAt(node.id) });
+      return filled(row, [node, ...Object.values(look)], () => nodeView(node, look));
+    };
     return h(
       "section.column",
       { "aria-label": this.title },

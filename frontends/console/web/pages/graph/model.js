@@ -51,8 +51,7 @@ export async function readGraph() {
   /** @param {Subject} subject */
   const holderOf = (subject) => {
     const key = subjectKey(subject);
-    const name = visible(subjectName(subject));
-    const holder = holders.get(key) ?? { ...common("for", key), name, subject, held: [] };
+    const holder = holders.get(key) ?? { ...common("for", key), name: visible(subjectName(subject)), subject, held: [] };
     holders.set(key, holder);
     return holder;
   };
@@ -62,20 +61,20 @@ export async function readGraph() {
   if (agents.length === 0) holderOf({ audience: "personal" });
   const edges = shares.flatMap((share) => {
     const from = sources.get(share.connector);
-    return from ? { ...share, from, to: holderOf(share.subject) } : [];
+    return from ? Object.assign(share, { from, to: holderOf(share.subject) }) : [];
   });
   for (const edge of edges) {
     for (const node of [edge.from, edge.to]) node.edges.push(edge);
   }
   for (const { connector, agents: names, through, tools, badges } of holdings) {
-    const [from, keys] = [sources.get(connector), through.map(subjectKey)];
+    const [from, groups] = [sources.get(connector), through.map((it) => holders.get(subjectKey(it)))];
     if (!from) continue;
-    const held = { from, through: from.edges.filter(({ to }) => keys.includes(subjectKey(to.subject))), tools, badges };
+    const held = { from, through: from.edges.filter(({ to }) => groups.includes(to)), tools, badges };
     for (const agent of names) holders.get(subjectKey({ agent }))?.held.push(held);
   }
   const nodes = [...sources.values(), ...holders.values()];
   for (const node of nodes) {
-    node.reach = [...node.edges, ...("held" in node ? node.held.flatMap(({ through }) => through) : [])];
+    node.reach = node.edges.concat(...("held" in node ? node.held.map(({ through }) => through) : []));
   }
   return {
     sources: [...sources.values()].sort(byName),

@@ -10,7 +10,7 @@ import { share } from "./share.js";
 /** @import { Drag } from "./drag.js" */
 /** @import { Holder, Node, Source } from "./model.js" */
 
-/** @typedef {{ isChosen: boolean, isNear: boolean, tabindex: number }} Look */
+/** @typedef {{ isChosen: boolean, isNear: boolean, isTarget: boolean, tabindex: number }} Look */
 
 /**
  * @typedef {object} Hands What a person does to a node.
@@ -49,7 +49,7 @@ export function connectorNode(node, look, hands) {
 export function holderNode(node, look, hands) {
   const [gravest, ...others] = badgesOf(node.edges.filter((edge) => !isRevoked(edge)));
   const badges = gravest && [badge(...gravest), others.length > 0 && h("span.further", null, ` +${others.length}`)];
-  const own = { class: hands.drag.target === node.id ? "is-target" : "", "data-drop": node.id };
+  const own = { class: look.isTarget ? "is-target" : "", "data-drop": node.id };
   return tile(node, look, hands, own, badges || standingOf(node));
 }
 

@@ -81,11 +81,12 @@ class Sharing {
     redraw();
     /** @type {(choice: [Step[], string]) => Promise<Plan>} */
     const planOf = async ([steps, label]) => {
-      return { steps, label, grid: await ask("GetGrid", { edit: this.#edit(steps), others: [] }).catch(Fault.of) };
+      const request = { edit: this.#edit(steps), others: [], tools: "never" };
+      return { steps, label, grid: await ask("GetGrid", request).catch(Fault.of) };
     };
     const plans = await Promise.all(CHOICES.map(planOf));
     if (turn !== this.#asked) return;
-    for (const { reason } of plans.flatMap(({ grid }) => (grid instanceof Fault ? [] : grid.rows))) {
+    for (const { reason } of plans.flatMap(({ grid }) => (grid instanceof Fault ? [] : grid.cells))) {
       if (REMEDIES.has(reason) && !this.remedies.has(reason)) this.remedies.set(reason, false);
     }
     const possible = plans.filter(({ grid }) => !(grid instanceof Fault));

@@ -17,9 +17,10 @@ impl Draft {
         self.before.revision != self.after.revision
     }
 
-    pub(crate) fn has_edited(&self, row: &GridRow) -> bool {
-        find(&self.before, row)
-            .is_some_and(|was| (was.granted, was.mode) != (row.granted, row.mode))
+    pub(crate) fn has_edited(&self, row: GridRow<'_>) -> bool {
+        find(&self.before, row).is_some_and(|was| {
+            (was.cell.granted, was.cell.mode) != (row.cell.granted, row.cell.mode)
+        })
     }
 }
 
@@ -47,25 +48,25 @@ pub(crate) fn differences(before: &Grid, after: &Grid) -> Vec<String> {
         let lifted = before.limits.keys().filter(|name| !after.limits.contains_key(*name));
         found.extend(lifted.map(|name| format!("no {name}")));
     }
-    for row in &after.rows {
-        let name = &row.tool.name;
+    for row @ GridRow { tool, cell } in after.rows() {
+        let name = &tool.name;
         let Some(was) = find(before, row) else {
             found.push(format!("{name} is new"));
             continue;
         };
-        let sign = if row.granted { '+' } else { '-' };
-        found.extend((row.granted != was.granted).then(|| format!("{sign}{name}")));
-        found.extend((row.tool.pin != was.tool.pin).then(|| format!("{name} has changed")));
-        found.extend((row.mode != was.mode).then(|| match row.mode {
+        let sign = if cell.granted { '+' } else { '-' };
+        found.extend((cell.granted != was.cell.granted).then(|| format!("{sign}{name}")));
+        found.extend((tool.pin != was.tool.pin).then(|| format!("{name} has changed")));
+        found.extend((cell.mode != was.cell.mode).then(|| match cell.mode {
             Some(mode) => format!("{name}: {mode}"),
             None => format!("{name}: the default"),
         }));
     }
-    let gone = before.rows.iter().filter(|row| find(after, row).is_none());
+    let gone = before.rows().filter(|row| find(after, *row).is_none());
     found.extend(gone.map(|row| format!("{} has gone", row.tool.name)));
     found
 }
 
-fn find<'a>(grid: &'a Grid, row: &GridRow) -> Option<&'a GridRow> {
-    grid.rows.get(grid.rows.binary_search_by(|it| it.tool.name.cmp(&row.tool.name)).ok()?)
+fn find<'a>(grid: &'a Grid, row: GridRow<'_>) -> Option<GridRow<'a>> {
+    grid.row(grid.tools.binary_search_by(|it| it.name.cmp(&row.tool.name)).ok()?)
 }

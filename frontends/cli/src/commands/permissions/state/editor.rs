@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use ferrule_connector_core::{ConnectorName, GrantEdit, Grid, GridEdit, GridRow, Subject};
+use ferrule_connector_core::{
+    ConnectorName, GrantEdit, Grid, GridEdit, GridRow, GridTool, Subject,
+};
 use ferrule_gateway::Fault;
 
 use super::draft::{self, Draft};
@@ -25,6 +27,8 @@ pub(crate) struct Editor {
     pub(crate) is_filtering: bool,
     /// The grid that a key has asked for, until it comes.
     awaited: Option<GridEdit>,
+    /// The name and description of each tool in lower case, once there has been a filter.
+    texts: Vec<String>,
     /// The positions in the grid of the tools that fit the filter.
     found: Vec<usize>,
     /// Counts the settings, and then the tools that are found.
@@ -37,7 +41,7 @@ pub(crate) enum Row<'a> {
     Subject,
     Enabled,
     Mode,
-    Tool(&'a GridRow),
+    Tool(GridRow<'a>),
 }
 
 impl Editor {
@@ -50,6 +54,7 @@ impl Editor {
             filter: String::new(),
             is_filtering: false,
             awaited: None,
+            texts: Vec::new(),
             found: Vec::new(),
             cursor: 0,
         };
@@ -58,8 +63,8 @@ impl Editor {
     }
 
     /// The tools that fit the filter.
-    pub(crate) fn found(&self) -> impl Iterator<Item = &GridRow> {
-        self.found.iter().filter_map(|at| self.grid.as_ref()?.rows.get(*at))
+    pub(crate) fn found(&self) -> impl Iterator<Item = GridRow<'_>> {
+        self.found.iter().filter_map(|at| self.grid.as_ref()?.row(*at))
     }
 
     /// Which of those the cursor is on.
@@ -191,12 +196,18 @@ impl Editor {
     /// Filters `grid`. The cursor stays on its tool if that is found, and else goes to `fallback`.
     fn show(&mut self, grid: Option<Arc<Grid>>, fallback: usize) {
         let was = if let Row::Tool(row) = self.row() { Some(row.tool.name.clone()) } else { None };
+        if grid.as_ref().map(|it| &it.tools_id) != self.grid.as_ref().map(|it| &it.tools_id) {
+            self.texts.clear();
+        }
+        let tools = grid.as_ref().map_or(&[][..], |grid| &grid.tools);
         let wanted = self.filter.to_lowercase();
-        let has_it = |text: &String| wanted.is_empty() || text.to_lowercase().contains(&wanted);
-        let fits =
-            |row: &GridRow| has_it(&row.tool.name) || row.tool.description.iter().any(has_it);
-        let rows = grid.iter().flat_map(|grid| &grid.rows).enumerate();
-        self.found = rows.filter(|(_, row)| fits(row)).map(|(at, _)| at).collect();
+        if !wanted.is_empty() && self.texts.is_empty() {
+            self.texts.extend(tools.iter().map(|GridTool { name, description, .. }| {
+                format!("{name}\n{}", description.as_deref().unwrap_or_default()).to_lowercase()
+            }));
+        }
+        let fits = |at: &usize| self.texts.get(*at).is_none_or(|text| text.contains(&wanted));
+        self.found = (0..tools.len()).filter(fits).collect();
         self.grid = grid;
         let same = self.found().position(|row| Some(&row.tool.name) == was.as_ref());
         self.cursor = same.map_or(fallback, |at| SETTINGS + at).min(self.last_row());

@@ -103,7 +103,7 @@ impl App {
             (Key::Char('s'), _) if editor.reaches_further() => self.dialog = Some(Dialog::Reach),
             (Key::Char('s'), _) => self.save(false),
             (Key::Char('i'), Row::Tool(row)) => {
-                let page = Page::Tool(row.clone().into());
+                let page = Page::Tool((row.tool.clone(), row.cell.clone()).into());
                 self.open(page);
             }
             _ => match steps_for(key, editor).map(|steps| editor.take(steps?)) {

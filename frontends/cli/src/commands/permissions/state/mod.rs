@@ -8,7 +8,7 @@ mod steps;
 use std::collections::VecDeque;
 use std::mem;
 
-use ferrule_connector_core::{GridRow, Question, QuestionState, ToolResult};
+use ferrule_connector_core::{GridCell, GridTool, Question, QuestionState, ToolResult};
 use ferrule_gateway::Fault;
 use ferrule_gateway::operations::{Asked, Secret};
 
@@ -74,7 +74,7 @@ struct Cursors {
 /// A text to read. It is a copy, so what a key answers is what was read, however the lists move.
 pub(super) enum Page {
     Help,
-    Tool(Box<GridRow>),
+    Tool(Box<(GridTool, GridCell)>),
     Question(Asked),
     Review(Review),
 }

@@ -28,7 +28,7 @@ pub(super) fn steps_for(key: &Key, editor: &Editor) -> Option<Result<Vec<GrantEd
         (Key::Char('p') | Key::Turn(_), Row::Tool(row)) => {
             let own = Approval::ALL.iter().copied().map(Some);
             let modes: Vec<_> = own.chain([None]).collect();
-            GrantEdit::ToolMode(row.tool.name.clone(), direction.cycle(&modes, &row.mode))
+            GrantEdit::ToolMode(row.tool.name.clone(), direction.cycle(&modes, &row.cell.mode))
         }
         _ => return None,
     };
@@ -38,14 +38,14 @@ pub(super) fn steps_for(key: &Key, editor: &Editor) -> Option<Result<Vec<GrantEd
 /// Takes away the tools that the filter finds if any is granted, and otherwise grants them. It
 /// grants by name, so a tool that appears before the save is not among them.
 fn toggle_found(editor: &Editor) -> Vec<GrantEdit> {
-    let any_granted = editor.found().any(|row| row.granted);
+    let any_granted = editor.found().any(|row| row.cell.granted);
     if any_granted && editor.filter.is_empty() {
         return vec![GrantEdit::Withdraw(Pattern::any())];
     }
-    editor.found().filter(|row| row.granted == any_granted).map(toggle).collect()
+    editor.found().filter(|row| row.cell.granted == any_granted).map(toggle).collect()
 }
 
-fn toggle(row: &GridRow) -> GrantEdit {
+fn toggle(row: GridRow<'_>) -> GrantEdit {
     let name = Pattern::exact(&row.tool.name);
-    if row.granted { GrantEdit::Withdraw(name) } else { GrantEdit::Allow(name) }
+    if row.cell.granted { GrantEdit::Withdraw(name) } else { GrantEdit::Allow(name) }
 }

@@ -1,7 +1,7 @@
 //! The tool grid: a subject's settings, its tools, and the selected tool's decision.
 
 use ferrule_connector_core::grants::State;
-use ferrule_connector_core::{Fate, Grid, GridRow, Subject};
+use ferrule_connector_core::{Fate, Grid, GridCell, GridRow, Subject};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
@@ -47,7 +47,7 @@ pub(super) fn draw(app: &App, editor: &Editor, buffer: &mut Buffer, area: Rect) 
     let line = |(at, it)| row(editor.selected() == Some(at), tool(editor, grid, it, name));
     put(buffer, area, shown.map(line));
     if found == 0 {
-        let why = if grid.rows.is_empty() { "It has listed no tools." } else { "No tool fits." };
+        let why = if grid.tools.is_empty() { "It has listed no tools." } else { "No tool fits." };
         put(buffer, area, [row(false, [Span::styled(why, FAINT)])]);
     }
     Extent { rows, overflow: 0 }
@@ -95,8 +95,8 @@ fn settings(app: &App, editor: &Editor, grid: &Grid, width: usize) -> Vec<Line<'
 }
 
 fn tally(editor: &Editor, grid: &Grid, found: usize, width: usize) -> Line<'static> {
-    let granted = grid.rows.iter().filter(|row| row.granted).count();
-    let tally = format!("{granted} of {} granted", ui::count(grid.rows.len(), "tool"));
+    let granted = grid.rows().filter(|row| row.cell.granted).count();
+    let tally = format!("{granted} of {} granted", ui::count(grid.tools.len(), "tool"));
     if !editor.is_filtering && editor.filter.is_empty() {
         return rule(&tally, width);
     }
@@ -106,32 +106,32 @@ fn tally(editor: &Editor, grid: &Grid, found: usize, width: usize) -> Line<'stat
     Line::from(vec![filter, Span::styled(rest, FAINT)])
 }
 
-fn tool(editor: &Editor, grid: &Grid, row: &GridRow, name: usize) -> [Span<'static>; 6] {
+fn tool(editor: &Editor, grid: &Grid, row: GridRow<'_>, name: usize) -> [Span<'static>; 6] {
     let is_edited = editor.drafts.get(&editor.subject).is_some_and(|draft| draft.has_edited(row));
-    let (mode, mode_style) = match row.mode {
+    let (mode, mode_style) = match row.cell.mode {
         Some(own) => (own.to_string(), STRONG),
         None => (format!("({})", grid.mode), FAINT),
     };
-    let ((calls, calls_style), [needs_width, mode_width, calls_width]) = (calls(row), COLUMNS);
+    let ((calls, calls_style), [needs_width, mode_width, calls_width]) = (calls(row.cell), COLUMNS);
     [
-        Span::styled(tick(row.granted), if row.granted { GOOD } else { PLAIN }),
+        Span::styled(tick(row.cell.granted), if row.cell.granted { GOOD } else { PLAIN }),
         cell(if is_edited { "*" } else { "" }, 2, WARN),
         cell(&row.tool.name, name, PLAIN),
-        cell(&row.tool.level.to_string(), needs_width, FAINT),
+        cell(&row.cell.level.to_string(), needs_width, FAINT),
         cell(&mode, mode_width, mode_style),
         cell(&calls, calls_width, calls_style),
     ]
 }
 
-fn calls(row: &GridRow) -> (String, Style) {
-    let style = match row.fate {
+fn calls(GridCell { fate, granted, .. }: &GridCell) -> (String, Style) {
+    let style = match fate {
         Fate::Allow => GOOD,
         Fate::Ask | Fate::Propose | Fate::Held => WARN,
         Fate::ByRule | Fate::Varies => PLAIN,
-        Fate::Deny if row.granted => BAD,
+        Fate::Deny if *granted => BAD,
         Fate::Deny => return ("-".to_owned(), FAINT),
     };
-    (row.fate.to_string(), style)
+    (fate.to_string(), style)
 }
 
 /// A rule, and under it `rows` rows about what the cursor is on.
@@ -146,7 +146,7 @@ fn about(editor: &Editor, rows: usize, width: usize) -> Vec<Line<'static>> {
         Row::Tool(row) => {
             let words = row.tool.description.iter().flat_map(|text| text.split_whitespace());
             let start: Vec<_> = words.take(rows * width).collect();
-            (row.tool.name.as_str(), [decision(row, width), prose(&start.join(" "))].concat())
+            (row.tool.name.as_str(), [decision(row.cell, width), prose(&start.join(" "))].concat())
         }
     };
     let mut lines = vec![rule(title, width)];
@@ -155,8 +155,11 @@ fn about(editor: &Editor, rows: usize, width: usize) -> Vec<Line<'static>> {
     lines
 }
 
-pub(super) fn decision(row: &GridRow, width: usize) -> Vec<Line<'static>> {
-    let text = format!("{}, because {}", row.fate, row.because);
+pub(super) fn decision(
+    GridCell { fate, because, .. }: &GridCell,
+    width: usize,
+) -> Vec<Line<'static>> {
+    let text = format!("{fate}, because {because}");
     wrap(&text, width, "  ", STRONG)
 }
 

@@ -1,7 +1,7 @@
 //! Texts that are shown whole, and scroll: arguments, diffs, a description and the keys.
 
 use ferrule_connector_core::grants::Kind;
-use ferrule_connector_core::{Drift, GridRow, Question, ToolInfo};
+use ferrule_connector_core::{Drift, GridCell, GridTool, Question};
 use ferrule_gateway::operations::{Asked, Changed};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
@@ -91,13 +91,14 @@ fn diffs(Review { connector, changes }: &Review, width: usize) -> Vec<Line<'stat
     lines
 }
 
-fn tool(row: &GridRow, width: usize) -> Vec<Line<'static>> {
-    let ToolInfo { name, alias, description, level, red_line, explanation, .. } = &row.tool;
+fn tool((tool, cell): &(GridTool, GridCell), width: usize) -> Vec<Line<'static>> {
+    let GridTool { name, alias, description, .. } = tool;
+    let GridCell { level, red_line, explanation, .. } = cell;
     let needs = format!("{level}{}", if *red_line { ", and it is a red line" } else { "" });
     let grant = ui::list(&explanation.subject);
     [
         wrap(&ui::line(name), width, CARRIED, ACCENT),
-        grid::decision(row, width),
+        grid::decision(cell, width),
         facts([("Grant of", &grant), ("Needs", &needs), ("Seen as", alias)], width),
         vec![rule("Its server's description", width)],
         wrap(description.as_deref().unwrap_or("There is none."), width, "", PLAIN),

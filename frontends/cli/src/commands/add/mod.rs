@@ -1,19 +1,20 @@
 //! `ferrule add`.
 
+mod reorder;
+
 use std::env;
-use std::ffi::OsString;
 use std::path::Path;
 use std::time::Duration;
 
-use clap::{Args, CommandFactory, ValueEnum};
+use clap::{Args, ValueEnum};
 use ferrule_connector_core::catalog::{Sharing, Timeouts, is_url};
 use ferrule_connector_core::isolation;
 use ferrule_connector_core::{Definition, Draft, Identity};
 use ferrule_gateway::{Fault, operations};
 
+pub(crate) use self::reorder::options_first;
 use super::connectors::{self, View};
 use super::{Context, from_this_shell, remote, sandbox};
-use crate::args::Cli;
 use crate::error::{Error, Result};
 use crate::ui;
 
@@ -232,60 +233,4 @@ fn lacks_scheme(word: &str) -> bool {
     is_address
         && !Path::new(host).exists()
         && isolation::resolve(word, path.as_deref(), &folder).is_err()
-}
-
-/// Rewrites `add NAME COMMAND ARG --option` as `add --option -- NAME COMMAND ARG`, which clap can
-/// parse. Any other command line is returned as it is.
-pub(crate) fn options_first(words: Vec<OsString>) -> Result<Vec<OsString>> {
-    let is_flag = |word: &OsString| word.as_encoded_bytes().starts_with(b"-");
-    let subcommand = words.iter().enumerate().skip(1).find(|(_, word)| !is_flag(word));
-    let Some((at, _)) = subcommand.filter(|(_, word)| *word == "add") else { return Ok(words) };
-    let mut grammar = Cli::command();
-    grammar.build();
-    let options: Vec<_> =
-        grammar.find_subcommand("add").into_iter().flat_map(clap::Command::get_arguments).collect();
-
-    let mut words = words.into_iter().peekable();
-    let mut ours: Vec<_> = words.by_ref().take(at + 1).collect();
-    let mut theirs = Vec::new();
-    while let Some(word) = words.next().filter(|word| word != "--") {
-        let text = word.to_string_lossy();
-        let (flag, inline) =
-            text.split_once('=').map_or((text.as_ref(), false), |(flag, _)| (flag, true));
-        let long = if flag == "-t" { Some("transport") } else { flag.strip_prefix("--") };
-        let option = options.iter().find(|option| long.is_some() && option.get_long() == long);
-        let is_ours = match flag {
-            // The name and the program come first, and neither is a flag.
-            _ if theirs.len() < 2 => is_flag(&word),
-            _ if theirs.get(1).is_some_and(|url: &OsString| is_url(&url.to_string_lossy())) => {
-                is_flag(&word)
-            }
-            // A local server may have `--header` or `--scope`, which Ferrule has only for a URL.
-            _ if option
-                .is_some_and(|option| option.get_help_heading() == Some(remote::HEADING)) =>
-            {
-                false
-            }
-            // `docker run -t` and `npx --yes` are the server's.
-            "-t" => words
-                .peek()
-                .is_some_and(|next| Transport::from_str(&next.to_string_lossy(), false).is_ok()),
-            "--yes" => false,
-            // Browsers' servers have it too, and a wrong guess would run one unconfined.
-            "--no-sandbox" => {
-                return Err(Error::Usage(Fault::new("`--no-sandbox` may be Ferrule's or the server's").fix(
-                    "put it before the command if it is Ferrule's, or put `--` before the command",
-                )));
-            }
-            _ => option.is_some(),
-        };
-        let takes_value =
-            !inline && option.is_some_and(|option| option.get_action().takes_values());
-        if is_ours {
-            ours.extend([word].into_iter().chain(words.next_if(|_| takes_value)));
-        } else {
-            theirs.push(word);
-        }
-    }
-    Ok(ours.into_iter().chain(["--".into()]).chain(theirs).chain(words).collect())
 }
