@@ -19,6 +19,7 @@ const PAGES = [
   ["/connectors/server-1", "--tools"],
   ["/connectors/server-1/tools", "echo"],
   ["/connectors/server-0/tools", "echo"],
+  ["/connectors/big/tools", "10,000 tools ticked"],
   ["/connectors/server-1/sandbox", "Network"],
 ];
 
@@ -51,6 +52,16 @@ function go(address) {
   return start;
 }
 
+/**
+ * A script for the page that gives the time from `start`, another such script, until `text` is painted.
+ *
+ * @param {string} text
+ * @param {string} start
+ */
+function timed(text, start) {
+  return `(async (end, start) => (await end) - start)((${painted})(${JSON.stringify(text)}), ${start})`;
+}
+
 /** @param {number[]} times The first warms up. */
 function shown(times) {
   const median = times.slice(1).sort((a, b) => a - b)[Math.floor((times.length - 1) / 2)] ?? NaN;
@@ -75,10 +86,28 @@ for (const [address, text] of PAGES) {
     await page.evaluate(go, "/nowhere");
     await page.getByText("No page has this address").waitFor();
     await page.waitForTimeout(200);
-    const move = `(async (end, start) => (await end) - start)((${painted})(${JSON.stringify(text)}), (${go})("${address}"))`;
-    moves.push(await page.evaluate(move));
+    moves.push(await page.evaluate(timed(text, `(${go})("${address}")`)));
   }
   console.log(`| \`${address}\` | ${shown(moves)} | ${shown(loads).replace(": **missed**", "")} |`);
   await page.close();
+}
+
+const grid = await context.newPage();
+/** Each action, the control that it uses, and text that is on the page only once it has taken effect. */
+const ACTIONS = [
+  ["Unticking a tool", `querySelector(".tool-grid li input").click()`, "will lose echo"],
+  ["Filtering", `querySelector(".tool-grid [type=search]").focus(), document.execCommand("insertText", false, "НОМЕР 17.")`, "of 1 found"],
+];
+console.log("\n| In a grid of 10,000 tools | Until it shows |\n| --- | ---: |");
+grid.on("dialog", (/** @type {{ accept: () => void }} */ leaving) => leaving.accept());
+for (const [label, action, text] of ACTIONS) {
+  const times = [];
+  for (let round = 0; round <= Number(rounds); round++) {
+    await grid.goto("/connectors/big/tools");
+    await grid.getByText("10,000 tools ticked").waitFor();
+    await grid.waitForTimeout(500);
+    times.push(await grid.evaluate(timed(text, `(start => (document.${action}, start))(performance.now())`)));
+  }
+  console.log(`| ${label} | ${shown(times)} |`);
 }
 await browser.close();

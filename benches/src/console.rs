@@ -15,6 +15,8 @@ const CONNECTORS: usize = 50;
 const AGENTS: usize = 100;
 /// Of each connector but the first, which has the second number.
 const TOOLS: [usize; 2] = [20, 1000];
+/// Of one more, which only the audiences have.
+const MOST_TOOLS: usize = 10_000;
 const AUDIENCES: [&str; 3] = ["personal", "team", "public"];
 /// The calls that wait in the inbox.
 const WAITING: usize = 30;
@@ -57,6 +59,11 @@ fn fill(ferrule: &Ferrule<'_>, shares: usize) -> Result<()> {
         ferrule
             .run(&format!("add server-{connector} --grant-all -- {echo} serve --tools {tools}"))?;
     }
+    let echo = env::current_exe()?;
+    ferrule.run(&format!(
+        "add big --grant-all -- {} serve --non-ascii --tools {MOST_TOOLS}",
+        echo.display()
+    ))?;
     for (agent, audience) in (0..AGENTS).zip(AUDIENCES.iter().cycle()) {
         ferrule.run(&format!("agent add agent-{agent} --audience {audience}"))?;
         for connector in (agent * 7..).take(shares).map(|it| it % CONNECTORS) {

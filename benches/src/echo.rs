@@ -13,10 +13,14 @@ use crate::stdio::{BUFFER, unbuffered};
 
 /// The one tool that can be called. The others only fill the list.
 pub(crate) const TOOL: &str = "echo";
+const DESCRIPTION: &str = "Returns its text argument unchanged. It has no side effects, \
+                           and exists so that the cost of carrying a call can be measured.";
+const FOREIGN: &str = "Gibt den Text unverändert zurück. テキストをそのまま返します。 \
+                       Επιστρέφει το κείμενο. Возвращает текст без изменений, номер";
 
 /// Answers requests until the input ends.
-pub(crate) fn serve(tools: usize) -> io::Result<()> {
-    let list = tool_list(tools).to_string();
+pub(crate) fn serve(tools: usize, non_ascii: bool) -> io::Result<()> {
+    let list = tool_list(tools, non_ascii).to_string();
     let mut input = BufReader::with_capacity(BUFFER, unbuffered(io::stdin())?);
     let mut output = BufWriter::with_capacity(BUFFER, unbuffered(io::stdout())?);
     let mut line = String::new();
@@ -33,27 +37,25 @@ pub(crate) fn serve(tools: usize) -> io::Result<()> {
 
 /// Answers over Streamable HTTP, until it is killed.
 pub(crate) fn listen(tools: usize) -> anyhow::Result<()> {
-    let list = tool_list(tools).to_string();
+    let list = tool_list(tools, false).to_string();
     crate::http::serve(|request, reply| answer(request, &list, reply))
 }
 
-fn tool_list(count: usize) -> Value {
+fn tool_list(count: usize, non_ascii: bool) -> Value {
     let text = json!({ "type": "string", "description": "The text to return." });
     let data = json!({ "type": "object", "description": "The structured content to return." });
     let echo_schema = json!({ "type": "object", "properties": { "text": text, "data": data } });
     let schema = json!({ "type": "object", "properties": { "text": text }, "required": ["text"] });
-    let fillers = (1..count).map(|index| tool(&format!("tool_{index}"), &schema));
-    let tools: Vec<_> = iter::once(tool(TOOL, &echo_schema)).chain(fillers).collect();
+    let fillers = (1..count).map(|index| {
+        let foreign = non_ascii.then(|| format!("{FOREIGN} {index}."));
+        tool(&format!("tool_{index}"), foreign.as_deref().unwrap_or(DESCRIPTION), &schema)
+    });
+    let tools: Vec<_> = iter::once(tool(TOOL, DESCRIPTION, &echo_schema)).chain(fillers).collect();
     json!({ "tools": tools })
 }
 
-fn tool(name: &str, schema: &Value) -> Value {
-    json!({
-        "name": name,
-        "description": "Returns its text argument unchanged. It has no side effects, \
-                        and exists so that the cost of carrying a call can be measured.",
-        "inputSchema": schema,
-    })
+fn tool(name: &str, description: &str, schema: &Value) -> Value {
+    json!({ "name": name, "description": description, "inputSchema": schema })
 }
 
 fn answer(line: &str, list: &str, out: &mut impl Write) -> io::Result<()> {

@@ -118,7 +118,7 @@ impl<'a> Ferrule<'a> {
         self.working_folder.path()
     }
 
-    fn audit_bytes(&self) -> Result<u64> {
+    pub(crate) fn audit_bytes(&self) -> Result<u64> {
         let folder = self.home.path().join("audit");
         let mut bytes = 0;
         if folder.try_exists()? {
@@ -132,7 +132,7 @@ impl<'a> Ferrule<'a> {
         Ok(bytes)
     }
 
-    fn command(&self, words: &str) -> Command {
+    pub(crate) fn command(&self, words: &str) -> Command {
         let mut command = Command::new(self.program);
         command
             .args(words.split(' '))
@@ -145,7 +145,7 @@ impl<'a> Ferrule<'a> {
 }
 
 /// Runs `command` to its end, and returns what it printed.
-fn run(command: &mut Command) -> Result<Vec<u8>> {
+pub(crate) fn run(command: &mut Command) -> Result<Vec<u8>> {
     let output = command.output().with_context(|| format!("cannot run {command:?}"))?;
     let complaint = String::from_utf8_lossy(&output.stderr);
     ensure!(output.status.success(), "{command:?} failed: {}", complaint.trim_end());

@@ -2,6 +2,7 @@
 
 mod catalog;
 mod client;
+mod commands;
 mod compare;
 mod console;
 mod drive;
@@ -56,6 +57,8 @@ enum Cli {
     Start(start::Options),
     /// Time the registry's ingest, the catalog's search, and a listing of stopped connectors.
     Catalog(catalog::Options),
+    /// Time each command and the TUI, on a small and a large state.
+    Commands(commands::Options),
     /// Time the pages of the console, with a large catalog and many agents.
     Console(console::Options),
     /// Time calls and changes on three replicas that share a PostgreSQL.
@@ -70,6 +73,9 @@ enum Cli {
         /// Serve HTTP on a port of loopback, and not stdio.
         #[arg(long)]
         listen: bool,
+        /// Describe each tool in its own words, in four scripts.
+        #[arg(long, conflicts_with = "listen")]
+        non_ascii: bool,
     },
     /// Copy bytes to and from a server.
     Relay(Server),
@@ -102,11 +108,12 @@ fn main() -> Result<()> {
         }
         Cli::Start(options) => start::run(&options, &mut out)?,
         Cli::Catalog(options) => catalog::run(&options, &mut out)?,
+        Cli::Commands(options) => commands::run(&options, &mut out)?,
         Cli::Console(options) => console::run(&options)?,
         Cli::Replicas(options) => replicas::run(&options, &mut out)?,
         Cli::Soak => soak::run(&mut out)?,
-        Cli::Serve { tools, listen: false } => echo::serve(tools)?,
-        Cli::Serve { tools, listen: true } => echo::listen(tools)?,
+        Cli::Serve { tools, listen: false, non_ascii } => echo::serve(tools, non_ascii)?,
+        Cli::Serve { tools, listen: true, .. } => echo::listen(tools)?,
         Cli::Relay(server) => relay::run(server.command())?,
     }
     Ok(())
