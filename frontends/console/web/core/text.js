@@ -50,7 +50,7 @@ export function when(moment) {
  * @param {Subject} subject
  */
 export function subjectKey(subject) {
-  return typeof subject === "string" ? subject : Object.entries(subject)[0].join(":");
+  return typeof subject === "string" ? subject : `${Object.keys(subject)}:${Object.values(subject)}`;
 }
 
 /**

@@ -2,7 +2,7 @@
 
 import { ask } from "../../core/api.js";
 
-/** @import { Grid, GridEdit, Tool } from "./types.js" */
+/** @import { Grid, GridEdit, Row, Tool } from "./types.js" */
 
 /** @typedef {(edit: GridEdit, others: GridEdit[]) => Promise<Grid>} Reader */
 
@@ -16,7 +16,8 @@ export function gridReader() {
     const grid = await ask("GetGrid", { edit, others, tools: { unless: known.id } });
     const { tools } = (latest = grid.tools_id === known.id ? known : { id: grid.tools_id, tools: grid.tools });
     // Each row is a copy, since a control shows its new value there until the hub answers.
-    const rows = tools.map(({ name, description }, at) => ({ ...grid.cells[grid.cell_of[at]], name, description }));
+    const cells = grid.cell_of.map((at) => grid.cells[at]);
+    const rows = tools.map(({ name, description }, at) => /** @type {Row} */ ({ ...cells[at], name, description }));
     return { ...grid, rows };
   };
 }
