@@ -99,6 +99,12 @@ impl Database {
         dump.lines().filter(|line| !line.starts_with('\\')).collect::<Vec<_>>().join("\n")
     }
 
+    /// Takes in a [dump](Self::dump).
+    pub fn load(&self, dump: &str) {
+        self.write("dump.sql", dump);
+        self.run("psql", &["-qX", "-v", "ON_ERROR_STOP=1", "-f", "dump.sql", &self.url()]);
+    }
+
     fn write(&self, name: &str, text: &str) {
         let path = self.folder.path().join(name);
         let written = fs::write(&path, text)

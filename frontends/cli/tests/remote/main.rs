@@ -6,6 +6,7 @@ mod backups;
 mod console;
 mod doctor;
 mod everything;
+mod frozen;
 mod headers;
 #[expect(dead_code, reason = "the other tests use the rest")]
 #[path = "../it/home.rs"]
