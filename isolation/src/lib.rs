@@ -55,6 +55,7 @@ mod files;
 mod keeper;
 mod kept;
 mod launcher;
+mod limits;
 #[cfg(target_os = "linux")]
 mod linux;
 mod machine;

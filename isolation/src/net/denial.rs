@@ -9,9 +9,7 @@ use tokio::sync::Notify;
 
 use super::gate::Gate;
 use super::host::{Host, HostPattern, WEB_PORTS};
-
-/// The denials that wait to be taken. Beyond that, the oldest are dropped.
-const WAITING: usize = 64;
+use crate::limits;
 
 /// A connection that did not get through. Its host is the program's choice, but only ever a valid
 /// name or address.
@@ -101,7 +99,7 @@ impl Queue {
     pub(super) fn push(&self, denial: Denial) {
         let mut waiting = self.waiting.lock();
         if !waiting.contains(&denial) {
-            if waiting.len() == WAITING {
+            if waiting.len() == limits::DENIALS {
                 waiting.remove(0);
             }
             waiting.push(denial);

@@ -17,16 +17,14 @@ use super::host::{HTTP_PORT, HTTPS_PORT, Host};
 use super::proxy::{Proxies, Proxy};
 use super::request::{Request, SingleRequest};
 use super::{Refusal, relay};
+use crate::limits;
 
-/// How long a connection may take, with its lookup and its proxy.
-const DIAL_LIMIT: Duration = Duration::from_secs(30);
 /// How long the direct way may take if a proxy is left to try. A firewall may never answer.
 const DIRECT_LIMIT: Duration = Duration::from_secs(10);
 /// How long a lookup may take whose only use is to check a name that a proxy will resolve.
 const CHECK_LIMIT: Duration = Duration::from_secs(2);
 /// The head start of each address over the next (RFC 8305).
 const STAGGER: Duration = Duration::from_millis(250);
-const MAX_ADDRESSES: usize = 8;
 
 /// The network outside the sandbox. A test gives a launcher its own, to reach no real host.
 #[async_trait]
@@ -90,7 +88,7 @@ pub(super) struct Dialler {
 
 impl Dialler {
     pub(super) async fn dial(&self, to: &Target, greeting: &Greeting) -> Result<Dialled, Refusal> {
-        within(DIAL_LIMIT, self.route(to, greeting)).await
+        within(limits::DIAL_WAIT, self.route(to, greeting)).await
     }
 
     pub(super) fn may_use_proxy(&self, to: &Target) -> bool {
@@ -181,7 +179,7 @@ impl Dialler {
 
     /// Starts on each address once the one before has failed or had its head start.
     async fn connect(&self, addresses: &[IpAddr], port: u16) -> io::Result<TcpStream> {
-        let mut untried = addresses.iter().take(MAX_ADDRESSES);
+        let mut untried = addresses.iter().take(limits::ADDRESSES);
         let (mut attempts, mut first_error) = (FuturesUnordered::new(), None);
         loop {
             let next = untried.next().map(|&address| SocketAddr::new(address, port));

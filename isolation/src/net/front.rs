@@ -2,7 +2,6 @@
 
 use std::io;
 use std::net::{Ipv4Addr, TcpListener};
-use std::time::Duration;
 
 use tokio::io::AsyncWriteExt;
 use tokio::net::TcpStream;
@@ -14,9 +13,8 @@ use super::greeting::{self, Greeting};
 use super::host::{HTTP_PORT, HTTPS_PORT, Host, Url, split_port};
 use super::passage::Passage;
 use super::request::Request;
+use crate::limits;
 
-/// How long a request's head may take. Any process of this machine can connect and say nothing.
-const HEAD_LIMIT: Duration = Duration::from_secs(10);
 const CONNECTED: &[u8] = b"HTTP/1.1 200 Connection established\r\n\r\n";
 const BAD_REQUEST: &str = "400 Not a request for a proxy";
 const FORBIDDEN: &str = "403 Not allowed by the sandbox";
@@ -47,7 +45,8 @@ impl Front {
 
 pub(super) async fn serve(gate: &Gate, client: &mut TcpStream, login: &str) -> io::Result<()> {
     let mut bytes = Vec::new();
-    let greeting = timeout(HEAD_LIMIT, greeting::read(client, &mut bytes, HTTP_PORT)).await??;
+    let greeting =
+        timeout(limits::HEAD_WAIT, greeting::read(client, &mut bytes, HTTP_PORT)).await??;
     match greeting {
         Greeting::Http(request) if !request.logs_in_as(login) => {
             decline(client, UNAUTHORIZED).await
@@ -114,6 +113,7 @@ async fn decline(client: &mut TcpStream, status: &str) -> io::Result<()> {
     client.write_all(answer.as_bytes()).await?;
     client.shutdown().await?;
     // To close on a body that is still coming would reset the connection (RFC 9112, 9.6).
-    let _answered = timeout(HEAD_LIMIT, tokio::io::copy(client, &mut tokio::io::sink())).await;
+    let _answered =
+        timeout(limits::HEAD_WAIT, tokio::io::copy(client, &mut tokio::io::sink())).await;
     Ok(())
 }

@@ -18,12 +18,10 @@ use super::names::{self, Names};
 use super::passage::Passage;
 use super::tripwire::Tripwire;
 use super::{Denial, Denials, Front, Host, Proxies, Refusal, Rules, Uplink, front, relay};
+use crate::limits;
 
-/// The connections of one program that are open at once. More wait their turn.
-const CONNECTIONS: usize = 256;
 /// The pause after a failure to accept, which is usually for want of descriptors.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
-const DNS_BYTES: usize = 512;
 
 /// The non-blocking sockets on which a gate is reached.
 #[derive(Debug, Default)]
@@ -61,7 +59,7 @@ impl Gate {
             rules,
             dialler: Dialler { uplink, proxies },
             tripwire: tripwire.as_ref().map(Arc::downgrade).unwrap_or_default(),
-            room: Arc::new(Semaphore::new(CONNECTIONS)),
+            room: Arc::new(Semaphore::new(limits::CONNECTIONS)),
             queue: Queue::default(),
         });
         let mut tasks = JoinSet::new();
@@ -103,7 +101,7 @@ impl Gate {
     }
 
     async fn answer_lookups(self: Arc<Self>, socket: UdpSocket) {
-        let mut query = Vec::with_capacity(DNS_BYTES);
+        let mut query = Vec::with_capacity(limits::DNS_BYTES);
         while let Ok((_, asker)) = socket.recv_buf_from(&mut query).await {
             if let Some(reply) = names::answer(&query, |name| self.look_up(name)) {
                 let _asker_gone = socket.send_to(&reply, asker).await;

@@ -7,10 +7,8 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 
 use super::host::{HTTP_PORT, HTTPS_PORT, Host};
 use super::request::Request;
+use crate::limits;
 
-/// The bytes of a TLS greeting, or of an HTTP request's head.
-const MAX_BYTES: usize = 64 << 10;
-const MAX_HEADERS: usize = 128;
 /// What marks HTTP on a port where any protocol may be spoken.
 const METHODS: [&str; 8] =
     ["GET ", "HEAD ", "POST ", "PUT ", "PATCH ", "DELETE ", "OPTIONS ", "CONNECT "];
@@ -48,7 +46,7 @@ pub(super) async fn read(
             return Ok(greeting);
         }
         bytes.reserve(4 << 10);
-        if bytes.len() >= MAX_BYTES || client.read_buf(bytes).await? == 0 {
+        if bytes.len() >= limits::GREETING_BYTES || client.read_buf(bytes).await? == 0 {
             let is_cut_short = fed > 0 || (port == HTTP_PORT && !bytes.is_empty());
             return Ok(if is_cut_short { Greeting::Malformed } else { Greeting::Other });
         }
@@ -76,7 +74,7 @@ fn hello(tls: &mut Acceptor, bytes: &[u8], fed: &mut usize) -> Option<Greeting> 
 
 /// Returns `None` if more is needed, and `faulty` if only the first line is HTTP/1.
 fn head(bytes: &[u8], faulty: Greeting) -> Option<Greeting> {
-    let mut headers = [httparse::EMPTY_HEADER; MAX_HEADERS];
+    let mut headers = [httparse::EMPTY_HEADER; limits::HEADERS];
     let mut parsed = httparse::Request::new(&mut headers);
     match parsed.parse(bytes) {
         Ok(httparse::Status::Complete(length)) => {

@@ -6,12 +6,13 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use crate::limits;
+
 pub(super) const HTTP_PORT: u16 = 80;
 pub(super) const HTTPS_PORT: u16 = 443;
 /// The ports of a pattern that names none.
 pub(super) const WEB_PORTS: [u16; 2] = [HTTP_PORT, HTTPS_PORT];
 const LOCALHOST: &str = "localhost";
-const MAX_NAME: usize = 253;
 
 /// A name or an address, which is safe to print and to paste into a command.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,9 +33,13 @@ impl Host {
             label.starts_with(|first| first != '-')
                 && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
         };
-        // Resolvers read `127.1` as an address.
-        let is_number = name.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
-        let is_name = name.len() <= MAX_NAME && name.split('.').all(is_label) && !is_number;
+        // Resolvers and proxies read `127.1` and `0x7f.1` as addresses.
+        let is_number = name.split('.').all(|label| match label.split_at_checked(2) {
+            Some(("0x" | "0X", digits)) => digits.bytes().all(|byte| byte.is_ascii_hexdigit()),
+            _ => label.bytes().all(|byte| byte.is_ascii_digit()),
+        });
+        let is_name =
+            name.len() <= limits::NAME_BYTES && name.split('.').all(is_label) && !is_number;
         is_name.then(|| Self::Name(name.to_owned()))
     }
 

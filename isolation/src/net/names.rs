@@ -8,13 +8,12 @@ use simple_dns::rdata::RData;
 use simple_dns::{CLASS, Packet, PacketFlag, QTYPE, RCODE, ResourceRecord, TYPE};
 
 use super::Host;
+use crate::limits;
 
 /// The stand-in addresses must look public, since many servers refuse to fetch from any other.
 /// 28.0.0.0/8 does, and serves nothing on the internet. They never leave the sandbox.
 const FIRST: Ipv4Addr = Ipv4Addr::new(28, 0, 0, 1);
 const ADDRESSES: u32 = (1 << 24) - 2;
-/// The names that are remembered. The address of one that is forgotten leads nowhere.
-const REMEMBERED: usize = 1 << 14;
 const TTL_SECONDS: u32 = 60;
 
 /// Which address stands for which name.
@@ -47,7 +46,7 @@ impl Names {
         let known = self.owners.len();
         let address = self.address_of(name);
         self.passing.extend((self.owners.len() > known).then_some(address));
-        if self.passing.len() > REMEMBERED
+        if self.passing.len() > limits::REMEMBERED_NAMES
             && let Some(oldest) = self.passing.pop_front().and_then(|old| self.owners.remove(&old))
         {
             self.addresses.remove(&oldest.to_ascii_lowercase());

@@ -12,9 +12,8 @@ use tokio_socks::tcp::Socks5Stream;
 
 use super::address::Zone;
 use super::host::{HTTP_PORT, Host, Url, split_port};
+use crate::limits;
 
-/// The bytes of a proxy's answer to `CONNECT`.
-const MAX_ANSWER: usize = 16 << 10;
 /// What curl assumes of a proxy whose URL has no port.
 const SOCKS_PORT: u16 = 1080;
 
@@ -132,12 +131,12 @@ impl Proxy {
 
         // Byte by byte, since what follows is the server's.
         let mut answer = Vec::new();
-        while !answer.ends_with(b"\r\n\r\n") && answer.len() < MAX_ANSWER {
+        while !answer.ends_with(b"\r\n\r\n") && answer.len() < limits::PROXY_ANSWER_BYTES {
             answer.push(stream.read_u8().await?);
         }
         let mut response = httparse::Response::new(&mut []);
         let _headers_do_not_matter = response.parse(&answer);
-        match response.code.filter(|_| answer.len() < MAX_ANSWER) {
+        match response.code.filter(|_| answer.len() < limits::PROXY_ANSWER_BYTES) {
             Some(200..300) => Ok(()),
             Some(code) => {
                 Err(Error::new(io::ErrorKind::PermissionDenied, format!("it said {code}")))

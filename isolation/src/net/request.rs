@@ -5,9 +5,8 @@ use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWrite};
 
 use super::host::{Host, Url, split_port};
 use super::relay::{Broken, Flow, pump};
+use crate::limits;
 
-/// The bytes of a status line, a chunk's size line or a trailer.
-const MAX_LINE: u64 = 8 << 10;
 const CLOSE: &[u8] = b"Connection: close\r\n";
 
 /// The head of a request.
@@ -165,6 +164,6 @@ async fn send_chunks(
 
 async fn line(from: &mut (impl AsyncBufRead + Unpin)) -> Result<Vec<u8>, Broken> {
     let mut line = Vec::new();
-    let read = from.take(MAX_LINE).read_until(b'\n', &mut line).await;
+    let read = from.take(limits::LINE_BYTES).read_until(b'\n', &mut line).await;
     (read.is_ok() && line.ends_with(b"\n")).then_some(line).ok_or(Broken::Source)
 }

@@ -18,10 +18,7 @@ pub(crate) use self::mounts::{Mount, Step};
 use self::places::Places;
 pub(crate) use self::rules::{Duty, Errand, Files, Rule};
 use crate::net::Rules;
-use crate::{Access, Kernel, Limits, Machine, Policy, Shortfall};
-
-/// The addresses and ports that one sandbox's host rules may come to.
-const MAX_POSTS: usize = 1024;
+use crate::{Access, Kernel, Limits, Machine, Policy, Shortfall, limits};
 
 /// How a policy is enforced on one machine.
 ///
@@ -90,7 +87,9 @@ impl Plan {
         let namespaces = kernel.is_some_and(|kernel| kernel.namespaces);
         let egress = match Rules::of(&policy.network) {
             None => Egress::Open,
-            Some(rules) if rules.posts().len() > MAX_POSTS => return Err(PlanError::TooManyHosts),
+            Some(rules) if rules.posts().len() > limits::POSTS => {
+                return Err(PlanError::TooManyHosts);
+            }
             Some(rules) if namespaces => Egress::Gate(rules),
             Some(rules) if rules.is_empty() => Egress::Closed,
             Some(rules) => Egress::Proxy(rules),
@@ -204,7 +203,7 @@ pub enum PlanError {
     #[error("this machine cannot confine a program")]
     Unsupported,
     /// Each listed host and port takes a socket.
-    #[error("more than {MAX_POSTS} pairs of host and port are listed; use a wildcard")]
+    #[error("more than {} pairs of host and port are listed; use a wildcard", limits::POSTS)]
     TooManyHosts,
     /// The program could have planted the link, to be given whatever it leads to.
     #[error(

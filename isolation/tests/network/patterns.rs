@@ -34,6 +34,8 @@ fn a_text_that_is_no_pattern_is_refused_with_its_reason() {
         "$(id)",
         "bücher.test",
         "127.1",
+        "0x7f.1",
+        "10.0.0.0X1",
         "10.0.0.256",
         "**",
         "*.",

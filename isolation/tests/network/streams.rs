@@ -149,3 +149,18 @@ async fn a_connection_that_the_program_gave_up_on_does_not_keep_its_place() {
     let sandbox = Sandbox::listing(&["db.test:5432"], &never_closing);
     assert_eq!(read_line(&mut sandbox.start_python(code).await).await, "all served");
 }
+
+#[tokio::test]
+async fn a_connection_past_the_limit_waits_for_another_to_end() {
+    let server = Server::with_banner();
+    let code = "
+        import select
+        streams = [dial('db.test', 5432) for _ in range(256)]
+        print(sum(stream.recv(5) == b'ready' for stream in streams))
+        last = dial('db.test', 5432)
+        print(len(select.select([last], [], [], 0.2)[0]))
+        finish(streams[0], b'bye')
+        print(last.recv(5).decode())";
+    let outcome = Sandbox::listing(&["db.test:5432"], &server).python(code).await;
+    assert_eq!(outcome.lines, ["256", "0", "ready"]);
+}

@@ -68,3 +68,12 @@ fn an_unsupported_one_has_no_plan() {
     let planned = Plan::new(&Policy::default(), home, home, Machine::Unsupported, &disk);
     assert_eq!(planned.unwrap_err(), PlanError::Unsupported);
 }
+
+#[test]
+fn too_many_hosts_have_no_plan() {
+    let (home, disk, mut policy) = (HOME.as_ref(), Memory::with(&[]), Policy::default());
+    let hosts = (0..=1024).map(|number| format!("h{number}.test:1").parse().unwrap());
+    policy.network = Network::Listed(hosts.collect());
+    let planned = Plan::new(&policy, home, home, linux(9, true), &disk);
+    assert_eq!(planned.unwrap_err(), PlanError::TooManyHosts);
+}
