@@ -1,7 +1,7 @@
 //! What a server says in `WWW-Authenticate` (RFC 6750, section 3).
 
-use http::HeaderMap;
 use http::header::WWW_AUTHENTICATE;
+use http::{HeaderMap, HeaderValue};
 use http_auth::ChallengeParser;
 
 use crate::scopes;
@@ -17,9 +17,9 @@ pub(crate) struct Challenge {
 impl Challenge {
     /// The first well-formed Bearer challenge, or an empty one.
     pub(crate) fn of(headers: &HeaderMap) -> Self {
-        let values = headers.get_all(WWW_AUTHENTICATE).into_iter();
+        let values: Vec<_> = headers.get_all(WWW_AUTHENTICATE).into_iter().map(ascii).collect();
         let bearer = values
-            .filter_map(|value| value.to_str().ok())
+            .iter()
             .flat_map(|value| ChallengeParser::new(value).map_while(Result::ok))
             .find(|challenge| challenge.scheme.eq_ignore_ascii_case("bearer"));
         let parameter = |name: &str| {
@@ -39,4 +39,12 @@ impl Challenge {
         self.metadata.clone_from(&later.metadata);
         self.scopes = scopes::union(&self.scopes, &later.scopes);
     }
+}
+
+/// A realm or a description may be in any language (RFC 9110, section 5.6.4), and the parser takes
+/// only ASCII. Other bytes are written as a URL would have them.
+fn ascii(value: &HeaderValue) -> String {
+    let spelled =
+        |&byte: &u8| if byte.is_ascii() { char::from(byte).into() } else { format!("%{byte:02X}") };
+    value.as_bytes().iter().map(spelled).collect()
 }

@@ -21,6 +21,7 @@ async fn the_operator_comes_before_the_challenge_which_comes_before_the_metadata
     let cases = [
         (Some("own"), r#"Bearer scope="x y""#, json!(["a", "b"]), Some("own")),
         (None, r#"Bearer scope="x  y x""#, json!(["a", "b"]), Some("x y")),
+        (None, r#"Bearer realm="Büro", scope="x""#, json!(["a", "b"]), Some("x")),
         (None, "Bearer", json!(["a", "b", "not\u{1b}one"]), Some("a b")),
         (None, "Bearer scope=\"unclosed", json!(null), None),
     ];

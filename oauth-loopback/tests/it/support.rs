@@ -170,7 +170,8 @@ pub(crate) async fn challenge(
     status: u16,
     challenge: &str,
 ) -> Result<Option<String>, Error> {
-    let headers = HeaderMap::from_iter([(WWW_AUTHENTICATE, challenge.parse().unwrap())]);
+    let headers =
+        HeaderMap::from_iter([(WWW_AUTHENTICATE, challenge.as_bytes().try_into().unwrap())]);
     let (used, status) = (used.map(SecretString::from), StatusCode::from_u16(status).unwrap());
     let retry = account.refused(used.as_ref(), status, &headers).await?;
     Ok(retry.map(|token| token.expose_secret().to_owned()))
