@@ -191,3 +191,13 @@ async fn a_server_s_new_resource_is_announced() {
     })
     .await;
 }
+
+#[tokio::test]
+async fn a_uri_past_the_limit_is_unknown() {
+    in_each_pairing(all(), async |pair| {
+        let uri = format!("note://{}", "x".repeat(ferrule_connector_core::limits::URI_BYTES));
+        teammate(&pair).await.read(&uri).await.unwrap_err();
+        assert_eq!(pair.last_call()["reason"], "unknown-tool");
+    })
+    .await;
+}

@@ -107,6 +107,11 @@ async fn a_task_that_could_never_be_done_is_refused() {
     refused(with(|it| it.connector = "shoq".into()).await, "did you mean `shop`");
     refused(with(|it| it.assignee = Some("cat".into())).await, "no agent named");
     refused(with(|it| it.instructions = " ".into()).await, "give instructions");
+    refused(with(|it| it.instructions = "x".repeat(limits::TEXT + 1)).await, "10000 characters");
+    refused(
+        with(|it| it.params = json!({ "a": "x".repeat(limits::PARAMS_BYTES) }).into()).await,
+        "128 KiB",
+    );
     refused(with(|it| it.params = "[]".parse().unwrap()).await, "must be a JSON object");
     refused(with(|it| it.params = r#"{"a":1,"a":2}"#.parse().unwrap()).await, "ambiguous");
     assert!(office.desk.tasks().unwrap().is_empty());
@@ -137,4 +142,23 @@ async fn a_watcher_gets_each_turn_of_each_task_at_once() {
     let all = next(&seen).await;
     assert!(all.len() == limits::PAGE + 1 && all.contains(&format!("{first} 1")));
     refused(next_tasks(&office.hub, "shop", &seen, Duration::ZERO).await, "is not a staff desk");
+}
+
+#[tokio::test]
+async fn a_desk_holds_only_so_many_tasks_and_tokens() {
+    let office = Office::new().await;
+    let issue = || office.desk.issue(ferrule_staff::NewToken::staff("ann"));
+    let (task, token) = (office.dispatch("echo").await, issue().await.unwrap().0.id);
+    // Copies fill the desk in one commit.
+    let copying = office.hub.edit_documents(|edit| {
+        let documents = edit.documents().clone();
+        for (id, limit) in [(&task, limits::TASKS), (&token, limits::TOKENS)] {
+            let (key, value) = documents.under("").find(|(key, _)| key.ends_with(id)).unwrap();
+            (1..limit).try_for_each(|copy| edit.put(&format!("{key}{copy}"), value, None))?;
+        }
+        Ok::<_, ferrule_connector_core::Error>(())
+    });
+    copying.await.unwrap();
+    refused(office.desk.dispatch(NewTask::new("shop", "echo", "More.")).await, "10000 tasks");
+    refused(issue().await, "1000 tokens");
 }
