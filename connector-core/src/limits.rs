@@ -6,7 +6,7 @@ use std::time::Duration;
 pub const ALIAS_LENGTH: usize = 64;
 
 /// The characters in the name of an agent or a team.
-pub const NAME_LENGTH: usize = 64;
+pub(crate) const NAME_LENGTH: usize = 64;
 
 /// The bytes in a secret. Linux passes no longer variable to a program.
 pub const SECRET_BYTES: usize = 128 << 10;
@@ -18,7 +18,7 @@ pub const STDERR_BYTES: usize = 64 << 10;
 pub const NOISE_BYTES: usize = 8 << 10;
 
 /// The processes of one connector whose output is kept.
-pub const OUTPUTS: usize = 4;
+pub(crate) const OUTPUTS: usize = 4;
 
 /// The different denials that are kept of one process.
 pub const DENIALS: usize = 100;
@@ -33,28 +33,28 @@ pub const LAST_WORDS_BYTES: usize = 2 << 10;
 pub const FIRST_BACKOFF: Duration = Duration::from_millis(100);
 
 /// The longest wait before a restart.
-pub const MAX_BACKOFF: Duration = Duration::from_secs(30);
+pub(crate) const MAX_BACKOFF: Duration = Duration::from_secs(30);
 
 /// The longest that a call waits out a backoff. Past it, the call fails at once.
-pub const CALL_WAITS_FOR_BACKOFF: Duration = Duration::from_secs(2);
+pub(crate) const CALL_WAITS_FOR_BACKOFF: Duration = Duration::from_secs(2);
 
 /// The crashes in a row after which a connector is restarted only when it is called.
-pub const EAGER_RESTARTS: u32 = 5;
+pub(crate) const EAGER_RESTARTS: u32 = 5;
 
 /// How long a process must run for its earlier failures to be forgotten.
-pub const STABLE_AFTER: Duration = Duration::from_mins(1);
+pub(crate) const STABLE_AFTER: Duration = Duration::from_mins(1);
 
 /// The longest time between two readings of a connected remote server's tool list.
-pub const REMOTE_RELIST: Duration = Duration::from_mins(5);
+pub(crate) const REMOTE_RELIST: Duration = Duration::from_mins(5);
 
 /// The shortest time between two readings of one process's tool list.
 pub const RELIST_INTERVAL: Duration = Duration::from_millis(250);
 
 /// The starts that one call waits for, when each process stops before it can be called.
-pub const STARTS_PER_CALL: usize = 3;
+pub(crate) const STARTS_PER_CALL: usize = 3;
 
 /// The bytes of audit records that wait in memory while the log cannot be written.
-pub const UNWRITTEN_AUDIT_BYTES: usize = 1 << 20;
+pub(crate) const UNWRITTEN_AUDIT_BYTES: usize = 1 << 20;
 
 /// The bytes of a call's arguments that its audit record shows.
 pub const PREVIEW_BYTES: usize = 256;
@@ -63,7 +63,7 @@ pub const PREVIEW_BYTES: usize = 256;
 pub const EVENTS: usize = 1024;
 
 /// How long a call waits for a person.
-pub const APPROVAL_WAIT: Duration = Duration::from_mins(5);
+pub(crate) const APPROVAL_WAIT: Duration = Duration::from_mins(5);
 
 /// How long an approval can be answered, and then how long its answer can be used.
 pub const APPROVAL_LIFETIME: Duration = Duration::from_hours(1);
@@ -75,7 +75,7 @@ pub const PROPOSAL_LIFETIME: Duration = Duration::from_hours(7 * 24);
 pub const USUAL_STANDING_RULE: Duration = Duration::from_hours(30 * 24);
 
 /// The longest that a standing rule holds.
-pub const STANDING_RULE: Duration = Duration::from_hours(365 * 24);
+pub(crate) const STANDING_RULE: Duration = Duration::from_hours(365 * 24);
 
 /// The unanswered questions of one tenant.
 pub const PENDING: usize = 1000;
@@ -84,7 +84,7 @@ pub const PENDING: usize = 1000;
 pub const PENDING_PER_CALLER: usize = 100;
 
 /// The answered questions that one tenant keeps.
-pub const SETTLED: usize = 500;
+pub(crate) const SETTLED: usize = 500;
 
 /// The bytes of a question's arguments, and of the result that a proposal keeps.
 pub const QUESTION_BYTES: usize = 1 << 20;
@@ -93,22 +93,22 @@ pub const QUESTION_BYTES: usize = 1 << 20;
 pub const RUN_IDLE: Duration = Duration::from_hours(8);
 
 /// The characters in a passphrase, at least.
-pub const SHORTEST_PASSPHRASE: usize = 8;
+pub(crate) const SHORTEST_PASSPHRASE: usize = 8;
 
 /// How long a call may be in flight before it gets an audit record that says so.
-pub const UNRECORDED_CALL: Duration = Duration::from_millis(500);
+pub(crate) const UNRECORDED_CALL: Duration = Duration::from_millis(500);
 
 /// How long one of several connectors may take to start and list its resources or prompts.
-pub const LIST_WAIT: Duration = Duration::from_secs(10);
+pub(crate) const LIST_WAIT: Duration = Duration::from_secs(10);
 
 /// The bytes in a resource's URI or a prompt's name.
 pub const URI_BYTES: usize = 8 << 10;
 
 /// The bytes of an approval that a client is asked to show. A longer one is left to the queue.
-pub const FORM_BYTES: usize = 8 << 10;
+pub(crate) const FORM_BYTES: usize = 8 << 10;
 
 /// The updates of one resource that may wait for its subscriber.
-pub const UPDATES: usize = 16;
+pub(crate) const UPDATES: usize = 16;
 
 /// The files that are named of those that a package has left beside its code.
 pub(crate) const STRANDED_FILES: usize = 16;
@@ -132,10 +132,10 @@ pub const OFFERS: usize = 200;
 pub const OFFERS_PER_CALLER: usize = 10;
 
 /// How long an offer card waits.
-pub const OFFER_LIFETIME: Duration = Duration::from_hours(7 * 24);
+pub(crate) const OFFER_LIFETIME: Duration = Duration::from_hours(7 * 24);
 
 /// The apps that one integration may list for a tenant.
-pub const APPS: usize = 5000;
+pub(crate) const APPS: usize = 5000;
 
 /// The bytes of a document, with its key.
 pub const DOCUMENT_BYTES: usize = 256 << 10;
@@ -144,34 +144,34 @@ pub const DOCUMENT_BYTES: usize = 256 << 10;
 pub const REASONING: usize = 10_000;
 
 /// The pairs of a tool and a group of like agents that one preview decides.
-pub const PREVIEW_PAIRS: usize = 250_000;
+pub(crate) const PREVIEW_PAIRS: usize = 250_000;
 
 /// The effects that a preview spells out.
-pub const PREVIEW_EFFECTS: usize = 12;
+pub(crate) const PREVIEW_EFFECTS: usize = 12;
 
 /// The agents, or the tools, that one effect names.
-pub const PREVIEW_NAMES: usize = 4;
+pub(crate) const PREVIEW_NAMES: usize = 4;
 
 /// How long a replica goes on allowing calls without having confirmed its snapshots.
 pub const STALE_AFTER: Duration = Duration::from_secs(5);
 
 /// How often a replica confirms its snapshots while it hears of no change.
-pub const CONFIRM_EVERY: Duration = Duration::from_secs(1);
+pub(crate) const CONFIRM_EVERY: Duration = Duration::from_secs(1);
 
 /// The pause after a shared store has failed.
 pub const RETRY_STORE: Duration = Duration::from_millis(250);
 
 /// How long the outcome of a proposal waits for a shared store to come back.
-pub const OUTAGE: Duration = Duration::from_mins(2);
+pub(crate) const OUTAGE: Duration = Duration::from_mins(2);
 
 /// How long a person who watches the queue on one replica counts as there on the others.
 pub const ATTENDANCE: Duration = Duration::from_secs(30);
 
 /// How often a replica ships its audit log.
-pub const SHIP_EVERY: Duration = Duration::from_secs(1);
+pub(crate) const SHIP_EVERY: Duration = Duration::from_secs(1);
 
 /// The bytes after which a batch of the audit log ends.
-pub const BATCH_BYTES: usize = 1 << 20;
+pub(crate) const BATCH_BYTES: usize = 1 << 20;
 
 /// The characters of a found tool's summary.
 pub(crate) const SUMMARY_CHARS: usize = 160;

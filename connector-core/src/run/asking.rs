@@ -119,19 +119,16 @@ impl Broker<'_> {
 impl Waiting {
     /// Returns once the client has answered or dismissed the question `id`, or someone else has.
     async fn until_answered(
-        &mut self,
+        &self,
         run: &Run,
         id: &str,
         client: impl Future<Output = Option<Answer>>,
     ) {
         let tenant = run.tenant();
-        let is_pending =
-            || tenant.question(id).is_ok_and(|now| now.state == QuestionState::Pending);
-        let elsewhere = async { while is_pending() && self.swaps.changed().await.is_ok() {} };
         let answer = tokio::select! {
             biased;
             answer = client => answer,
-            _settled_or_late = timeout_at(self.deadline, elsewhere) => None,
+            _settled_or_late = timeout_at(self.deadline, tenant.until_settled(id)) => None,
         };
         if let Some(answer) = answer.filter(|_| !tenant.is_locked()) {
             let _first_answer_counts = tenant.answer_in_client(id, answer, run.id()).await;

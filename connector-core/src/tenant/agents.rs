@@ -4,7 +4,8 @@ use ferrule_grants::{Agent, AgentName, Subject};
 use ferrule_vault::{ExposeSecret, SecretString};
 
 use super::Tenant;
-use super::grants::{delete_grant, revoke_orphans, store_grant};
+use super::delegation::revoke_orphans;
+use super::grants::{delete_grant, store_grant};
 use crate::audit::Change;
 use crate::digest::{Digest, random};
 use crate::state::{AgentRecord, Key, Record};
@@ -134,11 +135,8 @@ impl Tenant {
 
     /// Returns once `token` is no agent's any more.
     pub fn until_revoked(&self, token: &str) -> impl Future<Output = ()> + Send + use<> {
-        let (tenant, mut swaps, hash) = (self.downgrade(), self.swaps(), Digest::of(token));
-        let is_valid = move || {
-            tenant.upgrade().is_some_and(|tenant| tenant.snapshot().tokens.contains_key(&hash))
-        };
-        async move { while is_valid() && swaps.changed().await.is_ok() {} }
+        let hash = Digest::of(token);
+        self.wait_while(move |tenant| tenant.snapshot().tokens.contains_key(&hash))
     }
 
     fn check_agent(&self, agent: &Agent) -> Result<AgentName, Error> {

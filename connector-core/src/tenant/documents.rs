@@ -116,8 +116,7 @@ impl Tenant {
 
     /// Returns once the documents are no longer those that were `seen`.
     pub async fn documents_changed(&self, seen: &Documents) {
-        let mut swaps = self.swaps();
-        while Arc::ptr_eq(&self.snapshot().documents.0, &seen.0) && swaps.changed().await.is_ok() {}
+        self.wait_while(|tenant| Arc::ptr_eq(&tenant.snapshot().documents.0, &seen.0)).await;
     }
 }
 

@@ -187,6 +187,16 @@ impl Tenant {
         self.0.swapped.send_replace(());
     }
 
+    /// Returns once `holds` is false after some change, or the tenant is gone, which it does not prevent.
+    pub(crate) fn wait_while<F>(&self, holds: F) -> impl Future<Output = ()> + Send + use<F>
+    where
+        F: Fn(&Self) -> bool + Send + Sync,
+    {
+        let (tenant, mut swaps) = (self.downgrade(), self.swaps());
+        let still_holds = move || tenant.upgrade().is_some_and(|tenant| holds(&tenant));
+        async move { while still_holds() && swaps.changed().await.is_ok() {} }
+    }
+
     /// Returns the position that other replicas must reach before the change is acknowledged.
     async fn commit(
         &self,

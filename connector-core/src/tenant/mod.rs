@@ -5,6 +5,7 @@ mod agents;
 mod answers;
 mod browse;
 mod connectors;
+mod delegation;
 mod documents;
 mod drift;
 mod edit;

@@ -98,6 +98,14 @@ impl Tenant {
         .await
     }
 
+    /// Returns once the question `id` is no longer pending.
+    pub(crate) fn until_settled(&self, id: &str) -> impl Future<Output = ()> + Send + use<> {
+        let id = id.to_owned();
+        self.wait_while(move |tenant| {
+            tenant.question(&id).is_ok_and(|it| it.state == QuestionState::Pending)
+        })
+    }
+
     /// Has the approver show `question`, unless it is doing so already.
     pub(crate) fn show(&self, question: Arc<Question>) {
         let Some(approver) = self.parts().approver.clone() else { return };
@@ -105,16 +113,9 @@ impl Tenant {
         if !showing.lock().insert(question.id.clone()) {
             return;
         }
-        let (tenant, id, mut swaps) = (self.downgrade(), self.id().to_owned(), self.swaps());
+        let (tenant, id) = (self.downgrade(), self.id().to_owned());
+        let settled = self.until_settled(&question.id);
         tokio::spawn(async move {
-            let is_pending = || {
-                tenant.upgrade().is_some_and(|tenant| {
-                    tenant
-                        .question(&question.id)
-                        .is_ok_and(|now| now.state == QuestionState::Pending)
-                })
-            };
-            let settled = async { while is_pending() && swaps.changed().await.is_ok() {} };
             let asking = async {
                 let answer = approver.ask(&id, &question).await;
                 // With no answer, it must not be shown again while the call waits.
