@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 
 use crate::http::Pool;
 use crate::payload::{CallResult, Payload};
+use crate::workload::Driver;
 use crate::{PROTOCOL, echo};
 
 /// An initialized connection to a server that has the echo tool.
@@ -36,28 +37,33 @@ impl Client {
         self.tools.len()
     }
 
-    /// Times one listing of the tools.
-    pub(crate) fn list(&mut self) -> Result<Duration> {
+    fn send_call(&mut self, payload: &Payload) -> Result<Stamp> {
+        let (id, name) = (self.link.next_id(), &self.echo);
+        let params = format_args!(r#"{{"name":{name},"arguments":{}}}"#, payload.arguments(id));
+        self.link.send(id, "tools/call", params)
+    }
+
+    fn receive_echo(&mut self, payload: &Payload) -> Result<Stamp> {
+        let (reply, result) = self.link.receive::<CallResult>()?;
+        payload.verify(reply.id, &result)?;
+        Ok(reply)
+    }
+}
+
+impl Driver for Client {
+    fn list(&mut self) -> Result<Duration> {
         let (time, tools) = self.link.list()?;
         ensure!(tools == self.tools, "the list of tools changed");
         Ok(time)
     }
 
-    /// Times one call.
-    pub(crate) fn call(&mut self, payload: &Payload) -> Result<Duration> {
+    fn call(&mut self, payload: &Payload) -> Result<Duration> {
         let sent = self.send_call(payload)?;
         sent.until(self.receive_echo(payload)?)
     }
 
-    /// Keeps `in_flight` calls outstanding until `end`, and returns how many completed.
-    ///
     /// One thread both writes and reads, so that many requests must fit in a pipe.
-    pub(crate) fn flood(
-        &mut self,
-        payload: &Payload,
-        in_flight: usize,
-        end: Instant,
-    ) -> Result<u32> {
+    fn flood(&mut self, payload: &Payload, in_flight: usize, end: Instant) -> Result<u32> {
         let mut pending = HashSet::new();
         for _ in 0..in_flight {
             pending.insert(self.send_call(payload)?.id);
@@ -72,18 +78,6 @@ impl Client {
             }
         }
         Ok(completed)
-    }
-
-    fn send_call(&mut self, payload: &Payload) -> Result<Stamp> {
-        let (id, name) = (self.link.next_id(), &self.echo);
-        let params = format_args!(r#"{{"name":{name},"arguments":{}}}"#, payload.arguments(id));
-        self.link.send(id, "tools/call", params)
-    }
-
-    fn receive_echo(&mut self, payload: &Payload) -> Result<Stamp> {
-        let (reply, result) = self.link.receive::<CallResult>()?;
-        payload.verify(reply.id, &result)?;
-        Ok(reply)
     }
 }
 

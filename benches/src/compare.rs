@@ -14,12 +14,15 @@ use serde::Serialize;
 
 use crate::drive::{self, Process, Server};
 use crate::ferrule::{self, Face};
+use crate::library;
 use crate::workload::{Figures, Plan, Workload, chosen_or_all};
 
 /// The echo server's tools while they are being listed.
 const LONG_LIST: usize = 1000;
 /// The echo server's tools under every other workload.
 const USUAL_LIST: usize = 50;
+/// The tools and the secrets under `--crowded`.
+const CROWD: (usize, usize) = (10_000, 500);
 
 #[derive(Args)]
 pub(crate) struct Options {
@@ -35,6 +38,9 @@ pub(crate) struct Options {
     /// Give Ferrule's grant a call ceiling, and a rule that reads the whole payload.
     #[arg(long)]
     limits: bool,
+    /// Have 10,000 tools under every workload, and 500 secrets in the vault.
+    #[arg(long)]
+    crowded: bool,
     #[command(flatten)]
     plan: Plan,
 }
@@ -47,6 +53,8 @@ pub(crate) enum Route {
     Http,
     /// The echo server's.
     Remote,
+    /// Neither, and the load comes from a host's own code.
+    Library,
 }
 
 /// How a contestant reaches the echo server.
@@ -76,12 +84,15 @@ pub(crate) fn run(options: &Options) -> Result<Vec<Round>> {
     // Copied bytes cannot change their transport.
     contestants.retain(|one| options.route == Route::Stdio || *one != Contestant::Relay);
     ensure!(!contestants.is_empty(), "the relay is only for stdio");
+    let mut workloads = options.plan.workloads();
+    // A library has no process of its own.
+    workloads.retain(|one| options.route != Route::Library || *one != Workload::Idle);
     let mut rounds = Vec::new();
     for number in 1..=options.rounds.get() {
         writeln!(io::stderr(), "Round {number} of {}", options.rounds)?;
         let mut round = Round::new();
         // Contestants take turns within a workload, so that a ratio's two sides are close in time.
-        for workload in options.plan.workloads() {
+        for &workload in &workloads {
             for &contestant in &contestants {
                 let figures =
                     measure(contestant, workload, options, &yardstick).with_context(|| {
@@ -103,7 +114,15 @@ fn measure(
     yardstick: &Path,
 ) -> Result<Figures> {
     let tools = if workload == Workload::List { LONG_LIST } else { USUAL_LIST };
-    let words = echo_server(yardstick, tools);
+    let (tools, secrets) = if options.crowded { CROWD } else { (tools, 1) };
+    let (words, duration) = (echo_server(yardstick, tools), options.plan.duration);
+    match (options.route, contestant) {
+        (Route::Library, Contestant::Ferrule) => {
+            return library::hub(&words, secrets, workload, duration);
+        }
+        (Route::Library, _) => return library::rmcp(&words, workload, duration),
+        _ => {}
+    }
     let (_remote, upstream) = if options.route == Route::Remote {
         let mut command = Command::new(yardstick);
         command.args(words.iter().skip(1)).arg("--listen");
@@ -114,7 +133,7 @@ fn measure(
     };
     let face = if options.route == Route::Http { Face::Http } else { Face::Stdio };
     let drive = |server| {
-        let session = drive::run(server, workload, options.plan.duration)?;
+        let session = drive::run(server, workload, duration)?;
         let listed = session.tool_count();
         ensure!(listed >= tools, "only {listed} of {tools} tools are listed");
         Ok(session)
@@ -125,10 +144,19 @@ fn measure(
         (Contestant::RmcpProxy, Face::Stdio) => ("rmcp-proxy", &[]),
         (Contestant::RmcpProxy, Face::Http) => ("rmcp-proxy", &["--listen"]),
         (Contestant::Ferrule, _) => {
-            let pointer = if workload == Workload::Structured { "/data/id" } else { "/text" };
+            let pointer = if matches!(workload, Workload::Structured | Workload::Deep) {
+                "/data/id"
+            } else {
+                "/text"
+            };
             let rule = options.limits.then(|| format!("echo {pointer} glob 0*"));
             let program = yardstick.with_file_name("ferrule");
-            return ferrule::measure(&program, (face, &upstream), rule.as_deref(), drive);
+            return ferrule::measure(
+                &program,
+                (face, &upstream),
+                (secrets, rule.as_deref()),
+                drive,
+            );
         }
     };
     let mut command = Command::new(yardstick.with_file_name(program));

@@ -9,11 +9,10 @@ use tempfile::TempDir;
 
 use crate::compare::Upstream;
 use crate::drive::{Server, Session};
+use crate::secrets;
 use crate::workload::{Figures, Metric, rss_mib};
 
 const MASTER_KEY: &str = "000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e1f";
-/// A made-up credential, so that the leak guard has something to look for in every payload.
-const CREDENTIAL: &str = "q7Vd2LxN9cRt4KbZ8mWs1HyF6pJa3GuE5oTi0XnC";
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Face {
@@ -21,16 +20,16 @@ pub(crate) enum Face {
     Http,
 }
 
-/// Puts `program` in front of `upstream`, and has `drive` measure its `face`. With a
-/// `rule`, the grant has that and a ceiling.
+/// Puts `program` in front of `upstream`, and has `drive` measure its `face`. The vault has that many
+/// `secrets`. With a `rule`, the grant has that and a ceiling.
 pub(crate) fn measure(
     program: &Path,
     (face, upstream): (Face, &Upstream),
-    rule: Option<&str>,
+    (secrets, rule): (usize, Option<&str>),
     drive: impl FnOnce(Server) -> Result<Session>,
 ) -> Result<Figures> {
     let ferrule = Ferrule::new(program)?;
-    let outcome = ferrule.add(upstream, rule).and_then(|()| {
+    let outcome = ferrule.add(upstream, secrets, rule).and_then(|()| {
         let logged_by_setup = ferrule.audit_bytes()?;
         Ok((logged_by_setup, ferrule.serve(face, drive)?))
     });
@@ -65,14 +64,23 @@ impl<'a> Ferrule<'a> {
         run(&mut self.command(words))
     }
 
-    pub(crate) fn add(&self, upstream: &Upstream, rule: Option<&str>) -> Result<()> {
+    pub(crate) fn add(
+        &self,
+        upstream: &Upstream,
+        secrets: usize,
+        rule: Option<&str>,
+    ) -> Result<()> {
+        let mut add = self.command("add echo --grant-all");
+        for (name, value) in secrets::variables(secrets) {
+            match upstream {
+                Upstream::Url(_) => add.arg(format!("--header={name}:{value}")),
+                Upstream::Command(_) => add.arg(format!("--env={name}={value}")),
+            };
+        }
         match upstream {
-            Upstream::Url(url) => {
-                self.run(&format!("add echo --grant-all {url} --header X-Api-Key:{CREDENTIAL}"))?;
-            }
+            Upstream::Url(url) => drop(run(add.arg(url))?),
             Upstream::Command(words) => {
-                let add = format!("add echo --grant-all --env API_KEY={CREDENTIAL} --");
-                run(self.command(&add).args(words))?;
+                run(add.arg("--").args(words))?;
                 let shortfalls = self.json("get echo", "/isolation/enforced/shortfalls")?;
                 ensure!(shortfalls == json!([]), "the server is not in a whole sandbox");
             }

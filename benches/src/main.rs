@@ -1,6 +1,7 @@
 //! `yardstick` measures what an MCP gateway adds to a call. The README gives the method.
 
 mod catalog;
+mod chart;
 mod client;
 mod commands;
 mod compare;
@@ -9,11 +10,13 @@ mod drive;
 mod echo;
 mod ferrule;
 mod http;
+mod library;
 mod markdown;
 mod payload;
 mod relay;
 mod replicas;
 mod report;
+mod secrets;
 mod soak;
 mod start;
 mod stdio;
@@ -21,7 +24,9 @@ mod timing;
 mod workload;
 
 use std::ffi::OsString;
+use std::fs::File;
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::Result;
@@ -45,6 +50,9 @@ enum Cli {
         /// Print JSON in place of a Markdown table.
         #[arg(long)]
         json: bool,
+        /// Also draw the ratios, in this SVG file.
+        #[arg(long, value_name = "FILE")]
+        chart: Option<PathBuf>,
     },
     /// Measure one stdio MCP server, and print a line of JSON for each workload.
     Drive {
@@ -91,8 +99,11 @@ struct Server {
 fn main() -> Result<()> {
     let mut out = io::stdout();
     match Cli::parse() {
-        Cli::Compare { options, json } => {
+        Cli::Compare { options, json, chart } => {
             let report = Report::new(&compare::run(&options)?, options.route);
+            if let Some(path) = chart {
+                chart::write(&mut File::create(path)?, &report)?;
+            }
             if json {
                 writeln!(out, "{}", serde_json::to_string_pretty(&report)?)?;
             } else {

@@ -8,6 +8,8 @@ use serde_json::{Value, json};
 
 /// Each payload holds its request's id in this many digits, so that no two are equal.
 const ID_DIGITS: usize = 10;
+const DEPTH: usize = 100;
+const PANGRAMS: &str = "Съешь ещё этих булок. Γαζέες καὶ μυρτιές. いろはにほへと、天地玄黄。🦀🔧\n";
 
 /// The argument of a call to the echo tool: JSON text, split where the request's id goes.
 pub(crate) struct Payload {
@@ -32,8 +34,18 @@ impl Payload {
 
     /// Prose in characters of two, three and four bytes.
     pub(crate) fn non_ascii(bytes: usize) -> Self {
-        let line = "Съешь ещё этих булок. Γαζέες καὶ μυρτιές. いろはにほへと、天地玄黄。🦀🔧\n";
-        Self::text(line.chars().cycle(), bytes)
+        Self::text(PANGRAMS.chars().cycle(), bytes)
+    }
+
+    /// The same prose as Python writes it by default, with each character as an escape.
+    pub(crate) fn escaped(bytes: usize) -> Self {
+        let mut payload = Self::non_ascii(bytes);
+        let spell = |unit| match u8::try_from(unit) {
+            Ok(byte @ ..0x80) => char::from(byte).to_string(),
+            _ => format!("\\u{unit:04x}"),
+        };
+        payload.tail = payload.tail.encode_utf16().map(spell).collect();
+        payload
     }
 
     /// One unbroken run of random base64 digits, like an encoded image.
@@ -45,7 +57,17 @@ impl Payload {
 
     /// Nested records of short values, like a page from a web API.
     pub(crate) fn structured(bytes: usize) -> Self {
-        let records = (0..).map(|index| record(index).to_string());
+        Self::data((0..).map(record), bytes)
+    }
+
+    /// Trees that are nested nearly as deeply as the baseline can read.
+    pub(crate) fn deep(bytes: usize) -> Self {
+        let nest = |leaf| (0..DEPTH / 2).fold(leaf, |child, _| json!({ "children": [child] }));
+        Self::data((0..).map(|index| nest(json!(index))), bytes)
+    }
+
+    fn data(records: impl Iterator<Item = Value>, bytes: usize) -> Self {
+        let records = records.map(|record| record.to_string());
         let records: Vec<_> = fill(records, bytes, |record| record.len() + ",".len()).collect();
         let tail = format!(r#"","records":[{}]}}"#, records.join(","));
         Self { kind: Kind::Data, head: r#"{"id":""#, tail }

@@ -40,7 +40,7 @@ pub(crate) fn run(options: &Options, out: &mut impl Write) -> Result<()> {
     let mut measure = || {
         let [first, ..] = &replicas;
         let upstream = Upstream::Command(echo_server(&yardstick, 1));
-        [first, &alone].iter().try_for_each(|it| it.add(&upstream, None))?;
+        [first, &alone].iter().try_for_each(|it| it.add(&upstream, 1, None))?;
         on_each(&replicas, "daemon start")?;
         calls([first, &alone], options.rounds, out)?;
 

@@ -14,22 +14,22 @@ const MEASURES: &[(&str, Workload, Metric)] = &[
     ("64 KiB call, p50", Workload::Medium, Metric::P50Micros),
     ("1 MiB call, p50", Workload::Large, Metric::P50Micros),
     ("64 B calls, 16 in flight", Workload::Throughput, Metric::CallsPerSecond),
-    ("List of 1,000 tools, p50", Workload::List, Metric::P50Micros),
+    ("List of tools, p50", Workload::List, Metric::P50Micros),
     ("Idle RSS (Ferrule's daemon)", Workload::Idle, Metric::RssMib),
     ("Idle RSS of `ferrule serve`", Workload::Idle, Metric::ServeRssMib),
     ("64 KiB of non-ASCII text, p50", Workload::NonAscii, Metric::P50Micros),
+    ("The same in escapes, p50", Workload::Escaped, Metric::P50Micros),
     ("1 MiB of base64, p50", Workload::Base64, Metric::P50Micros),
     ("64 KiB of nested JSON, p50", Workload::Structured, Metric::P50Micros),
+    ("64 KiB of JSON 100 deep, p50", Workload::Deep, Metric::P50Micros),
 ];
 
 fn target(route: Route, workload: Workload, metric: Metric) -> Option<Target> {
     Some(match (route, workload, metric) {
-        (Route::Remote, ..) => return None,
-        (_, Workload::Small, Metric::P50Micros) => Target::RatioAtMost(0.5),
-        (_, Workload::Large, _) | (Route::Stdio, Workload::Medium, _) => Target::RatioAtMost(0.6),
-        (Route::Stdio, Workload::Throughput, _) => Target::RatioAtLeast(2.0),
-        (Route::Http, Workload::Throughput, _) => Target::RatioAtLeast(2.5),
+        (Route::Remote | Route::Library, ..) => return None,
         (Route::Stdio, Workload::List, _) => Target::RatioAtMost(0.2),
+        (_, _, Metric::P50Micros) => Target::RatioAtMost(0.5),
+        (_, _, Metric::CallsPerSecond) => Target::RatioAtLeast(3.0),
         (Route::Stdio, _, Metric::RssMib) => Target::Under(16.0),
         _ => return None,
     })

@@ -10,7 +10,7 @@ use crate::compare::{Upstream, echo_server};
 use crate::drive::Server;
 use crate::ferrule::{Face, Ferrule};
 use crate::payload::Payload;
-use crate::workload::{SMALL, percentile, rss_mib};
+use crate::workload::{Driver, SMALL, percentile, rss_mib};
 
 const CALLS: usize = 1_000_000;
 const PARTS: usize = 10;
@@ -20,7 +20,7 @@ pub(crate) fn run(out: &mut impl Write) -> Result<()> {
     let program = yardstick.with_file_name("ferrule");
     let ferrule = Ferrule::new(&program)?;
     let upstream = Upstream::Command(echo_server(&yardstick, 1));
-    let outcome = ferrule.add(&upstream, None).and_then(|()| {
+    let outcome = ferrule.add(&upstream, 1, None).and_then(|()| {
         let Server { process, wire } = ferrule.start(Face::Http)?;
         let (mut client, payload) = (Client::connect(wire)?, Payload::ascii(SMALL));
         writeln!(out, "| Calls | p50 | p99 | Memory |\n| ---: | ---: | ---: | ---: |")?;

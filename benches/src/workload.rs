@@ -8,7 +8,6 @@ use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 use serde::Serialize;
 
-use crate::client::Client;
 use crate::payload::Payload;
 
 pub(crate) const SMALL: usize = 64;
@@ -60,10 +59,14 @@ pub(crate) enum Workload {
     Idle,
     /// Calls with 64 KiB of non-ASCII text.
     NonAscii,
+    /// Calls with the same text in `\u` escapes.
+    Escaped,
     /// Calls with 1 MiB of base64.
     Base64,
     /// Calls with 64 KiB of nested JSON.
     Structured,
+    /// Calls with 64 KiB of JSON that is nested 100 deep.
+    Deep,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -80,9 +83,26 @@ pub(crate) enum Metric {
 
 pub(crate) type Figures = BTreeMap<Metric, f64>;
 
+/// What puts a load on the echo server, and verifies each reply.
+pub(crate) trait Driver {
+    /// Times one listing of the tools.
+    fn list(&mut self) -> Result<Duration>;
+
+    /// Times one call.
+    fn call(&mut self, payload: &Payload) -> Result<Duration>;
+
+    /// Keeps `in_flight` calls outstanding until `end`, and returns how many completed.
+    fn flood(&mut self, payload: &Payload, in_flight: usize, end: Instant) -> Result<u32>;
+}
+
 impl Workload {
     /// Measures the server behind `client`, which runs as process `pid`.
-    pub(crate) fn run(self, client: &mut Client, pid: u32, duration: Duration) -> Result<Figures> {
+    pub(crate) fn run(
+        self,
+        client: &mut impl Driver,
+        pid: u32,
+        duration: Duration,
+    ) -> Result<Figures> {
         // A gateway may start its server only on the first call.
         client.call(&Payload::ascii(SMALL))?;
         let payload = match self {
@@ -93,6 +113,8 @@ impl Workload {
             Self::Medium => Payload::ascii(MEDIUM),
             Self::Large => Payload::ascii(LARGE),
             Self::NonAscii => Payload::non_ascii(MEDIUM),
+            Self::Escaped => Payload::escaped(MEDIUM),
+            Self::Deep => Payload::deep(MEDIUM),
             Self::Base64 => Payload::base64(LARGE),
             Self::Structured => Payload::structured(MEDIUM),
         };
@@ -124,7 +146,7 @@ pub(crate) fn percentile(sorted: &[Duration], percent: usize) -> f64 {
     sorted.get(sorted.len() * percent / 100).map_or(f64::NAN, |time| time.as_secs_f64() * 1e6)
 }
 
-fn throughput(client: &mut Client, end: Instant) -> Result<Figures> {
+fn throughput(client: &mut impl Driver, end: Instant) -> Result<Figures> {
     let payload = Payload::ascii(SMALL);
     let start = Instant::now();
     let calls = client.flood(&payload, IN_FLIGHT, end)?;
