@@ -9,6 +9,7 @@ use ferrule_wire::{Json, Object, RpcError, ToolResult};
 use memchr::memmem::Finder;
 
 use crate::mask::{MASK, Mask, credentials};
+use crate::sieve::Sieve;
 use crate::{Verdict, limits};
 
 /// Every credential of one tenant's. The default has none.
@@ -17,10 +18,12 @@ pub(crate) struct LeakGuard(Option<Credentials>);
 
 struct Credentials {
     mask: Mask,
+    /// Spares the mask nearly every text that has no credential.
+    sieve: Sieve,
     /// The connectors that hold each of the mask's values.
     owners: BTreeMap<String, BTreeSet<ConnectorName>>,
-    /// The escapes that can spell a character in more than one way.
-    escapes: [Finder<'static>; 2],
+    /// How the escapes start that can spell a credential's character in another way.
+    escapes: Vec<Finder<'static>>,
 }
 
 /// The credentials that a call carries.
@@ -61,8 +64,12 @@ impl LeakGuard {
         if owners.is_empty() {
             return Ok(Self(None));
         }
-        let escapes = [Finder::new(br"\u"), Finder::new(br"\/")];
-        Ok(Self(Some(Credentials { mask: Mask::new(owners.keys())?, owners, escapes })))
+        let values = || owners.keys().map(String::as_str);
+        let unicode = if values().all(str::is_ascii) { r"\u00" } else { r"\u" };
+        let slash = values().any(|value| value.contains('/')).then_some(r"\/");
+        let escapes = [unicode].into_iter().chain(slash).map(Finder::new).collect();
+        let (mask, sieve) = (Mask::new(owners.keys())?, Sieve::new(values())?);
+        Ok(Self(Some(Credentials { mask, sieve, owners, escapes })))
     }
 
     pub(crate) fn find(&self, payloads: impl Iterator<Item = Json>) -> Carried<'_> {
@@ -91,7 +98,7 @@ impl LeakGuard {
     pub(crate) fn mask_members(&self, mut object: Object) -> Object {
         let Some(credentials) = &self.0 else { return object };
         let masked = object.iter().filter_map(|(key, value)| match self.mask(value) {
-            None if !credentials.mask.is_match(key.as_bytes()) => None,
+            None if !credentials.are_in(key.as_bytes()) => None,
             masked => Some((key.to_owned(), masked.unwrap_or_else(|| value.clone()))),
         });
         for (key, value) in masked.collect::<Vec<_>>() {
@@ -142,32 +149,41 @@ fn is_distinctive(value: &str) -> bool {
 impl Credentials {
     /// Masks token by token, so that what is left is JSON, and all else keeps its spelling.
     fn rewrite(&self, json: &Json, mut found: impl FnMut(&str)) -> Option<Json> {
-        let mut rest = json.as_bytes();
-        if !self.is_suspect(rest) {
+        let bytes = json.as_bytes();
+        let is_spelled_out = self.are_in(bytes);
+        if !is_spelled_out && !self.has_escapes(bytes) {
             return None;
         }
-        let (mut rewritten, mut changed) = (Vec::with_capacity(rest.len()), false);
+        let (mut rewritten, mut copied, mut rest) = (Vec::new(), 0, bytes);
         while !rest.is_empty() {
-            let token;
-            (token, rest) = rest.split_at(token_length(rest));
-            let text = self.is_suspect(token).then(|| {
+            let (start, token) = (bytes.len() - rest.len(), rest.split_at(token_length(rest)).0);
+            rest = rest.split_at(token.len()).1;
+            let is_suspect = token.len() > 1
+                && (self.has_escapes(token) || (is_spelled_out && self.are_in(token)));
+            let text = is_suspect.then(|| {
                 // A number, or a string with half a surrogate pair, is searched as it is written.
                 serde_json::from_slice(token)
                     .unwrap_or_else(|_| String::from_utf8_lossy(token).into_owned())
             });
-            if let Some(text) = text.filter(|text| self.mask.is_match(text.as_bytes())) {
+            if let Some(text) = text.filter(|text| self.are_in(text.as_bytes())) {
                 self.mask.matches(&text).for_each(&mut found);
+                rewritten.extend(bytes.get(copied..start).unwrap_or_default());
                 rewritten.extend(Json::string(&self.mask.apply(&text)).as_bytes());
-                changed = true;
-            } else {
-                rewritten.extend(token);
+                copied = start + token.len();
             }
         }
-        changed.then(|| serde_json::from_slice(&rewritten).unwrap_or_else(|_| Json::string(MASK)))
+        (copied > 0).then(|| {
+            rewritten.extend(bytes.split_at(copied).1);
+            serde_json::from_slice(&rewritten).unwrap_or_else(|_| Json::string(MASK))
+        })
     }
 
-    fn is_suspect(&self, bytes: &[u8]) -> bool {
-        self.mask.is_match(bytes) || self.escapes.iter().any(|escape| escape.find(bytes).is_some())
+    fn are_in(&self, bytes: &[u8]) -> bool {
+        self.sieve.may_hold_one(bytes) && self.mask.is_match(bytes)
+    }
+
+    fn has_escapes(&self, bytes: &[u8]) -> bool {
+        self.escapes.iter().any(|escape| escape.find(bytes).is_some())
     }
 }
 

@@ -48,6 +48,7 @@ mod replica;
 mod rows;
 mod run;
 mod sandbox;
+mod sieve;
 mod state;
 pub mod store;
 mod supervisor;
