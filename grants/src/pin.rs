@@ -21,7 +21,9 @@ pub enum Pin {
 impl fmt::Display for Pin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self::V1(hash) = self;
-        write!(f, "v1:{}", hex::encode(hash))
+        let mut digits = [0; 64];
+        hex::encode_to_slice(hash, &mut digits).map_err(|_| fmt::Error)?;
+        write!(f, "v1:{}", str::from_utf8(&digits).map_err(|_| fmt::Error)?)
     }
 }
 

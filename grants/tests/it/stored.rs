@@ -47,6 +47,17 @@ fn stored_grant() -> Value {
 }
 
 #[test]
+fn patterns_are_stored_in_order_and_escaped() {
+    let mut tools = Selection::default();
+    for text in ["b", "a*", r"a\*", "a", "*z", r"c\[0\]"] {
+        tools.allow(text.parse().unwrap());
+    }
+    let stored = serde_json::to_value(&tools).unwrap();
+    assert_eq!(stored["allowed"], json!(["*z", "a", "a*", r"a\*", "b", r"c\[0\]"]));
+    assert_eq!(serde_json::from_value::<Selection>(stored).unwrap(), tools);
+}
+
+#[test]
 fn a_grant() {
     let grant = with_pins(auto(Subject::team("blue")), 0, &[("edit", 0xab)])
         .tools_matching("get_*".parse().unwrap())
