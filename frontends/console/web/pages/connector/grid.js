@@ -12,7 +12,8 @@ import { PRESETS } from "./presets.js";
 /** @import { Draft } from "./draft.js" */
 /** @import { Grid, Row, Step } from "./types.js" */
 
-const ROWS_AT_ONCE = 50;
+/** The rows at first, which fill three screens, and those that a press adds. */
+const [FIRST_ROWS, MORE_ROWS] = [25, 50];
 /** A description is cut to this many characters until it is opened. */
 const PREVIEW = 140;
 
@@ -78,9 +79,9 @@ function whose({ connector, subject }, { decided_by: decider, state }) {
  */
 export function toolList() {
   const typed = { filter: "" };
-  let limit = ROWS_AT_ONCE;
+  let limit = FIRST_ROWS;
   const showMore = () => {
-    limit += ROWS_AT_ONCE;
+    limit += MORE_ROWS;
     redraw();
   };
 
