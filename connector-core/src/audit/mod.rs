@@ -74,7 +74,8 @@ impl Audit {
         }
     }
 
+    /// The hub's own log keeps what it could not write, so a flush shows whether it works again.
     pub(crate) fn is_failing(&self) -> bool {
-        self.failing.load(Ordering::Relaxed)
+        self.failing.load(Ordering::Relaxed) && (self.file.is_none() || self.flush().is_err())
     }
 }

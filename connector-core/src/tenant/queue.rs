@@ -146,13 +146,14 @@ impl Snapshot {
     }
 }
 
-/// Forgets what has expired, and the oldest settled questions past the limit.
+/// Forgets what has expired, and past the limit those that were answered longest ago.
 fn prune(edit: &mut Edit, now: Timestamp) {
     let settled = |question: &&Arc<Question>| {
         !question.is_pending(now) && question.state != QuestionState::Running
     };
     let mut settled: Vec<_> = edit.questions.values().filter(settled).cloned().collect();
-    settled.sort_by_key(|question| question.expires);
+    // Not by expiry, by which a fresh approval would go before a proposal of days ago.
+    settled.sort_by_key(|it| (now < it.expires, it.expires.checked_sub(it.kind.lifetime()).ok()));
     let excess = settled.len().saturating_sub(limits::SETTLED);
     for (index, question) in settled.iter().enumerate() {
         if index < excess || question.expires <= now {

@@ -205,3 +205,19 @@ async fn a_result_that_is_too_large_is_not_kept() {
     assert_eq!(approve(&world, &id).await, QuestionState::Ran);
     assert_says(&outcome(&world.run(bot()), &id).await, "too large to keep");
 }
+
+#[tokio::test]
+async fn a_fresh_yes_outlasts_older_answers_when_too_many_are_kept() {
+    let store = Arc::new(MemoryStore::default());
+    let world = World::granting_with(team(Approval::Propose), |hub| hub.store(store.clone())).await;
+    let run = world.run(bot());
+    for n in 0..500 {
+        let id = proposed(&run, "a", json!({ "n": n })).await;
+        world.answer(&id, Answer::Deny).await.unwrap();
+    }
+    world.grant(team(Approval::Ask)).await.unwrap();
+    world.answer(&asked(&run, "a", json!({})).await, Answer::Once).await.unwrap();
+
+    asked(&run, "a", json!({"other": true})).await;
+    call(&run, "a", json!({})).await.unwrap();
+}

@@ -1,6 +1,6 @@
 //! Calls that need a person's yes, counted where they arrive.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -9,11 +9,13 @@ use ferrule_connector_core::{Answer, Audience, QuestionState};
 use ferrule_gateway::ControlClient;
 use ferrule_gateway::operations::{self as ask, Called};
 use ferrule_testkit::wait_until;
-use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
 use super::model::{Lane, Outcome, call};
 use crate::home::{Home, fixture};
+
+/// How many of a lane's latest answers are looked for. The hub forgets all but the last 500.
+const RECENT: usize = 50;
 
 /// Takes one call after another through asking, answering and running.
 pub(super) struct Questions {
@@ -26,8 +28,8 @@ pub(super) struct Questions {
     stage: Stage,
     /// How often the tool has run for the calls before this one.
     runs: usize,
-    /// The state in which each answer left its question, and when that expires.
-    answered: BTreeMap<String, (QuestionState, Timestamp)>,
+    /// The state in which each answer left its question, newest first.
+    answered: VecDeque<(String, QuestionState)>,
 }
 
 /// How far the present call has been acknowledged.
@@ -52,7 +54,7 @@ impl Questions {
     }
 
     fn of(audience: Audience, tool: &'static str, journal: &Path) -> Self {
-        let (journal, answered) = (journal.to_owned(), BTreeMap::new());
+        let (journal, answered) = (journal.to_owned(), VecDeque::new());
         Self { audience, tool, journal, serial: 0, stage: Stage::New, runs: 0, answered }
     }
 
@@ -62,7 +64,7 @@ impl Questions {
 
     fn answer(&mut self, daemon: &mut ControlClient, id: String, answer: Answer) -> Outcome {
         let question = daemon.ask(&ask::Settle { id: id.clone(), answer })?;
-        self.answered.insert(id, (question.state, question.expires));
+        self.answered.push_front((id, question.state));
         match question.state {
             QuestionState::Approved => self.stage = Stage::Approved,
             QuestionState::Denied => self.finish(0),
@@ -107,15 +109,13 @@ impl Lane for Questions {
 
     /// It goes on with the present call as a person would, to see whether that runs it twice.
     fn check(&mut self, daemon: &mut ControlClient) -> Outcome {
-        let soon = Timestamp::now() + SignedDuration::from_mins(1);
-        self.answered.retain(|_, (_, expires)| *expires > soon);
         let mut stored = Vec::new();
         wait_until("no proposal is running", || {
             stored = daemon.ask(&ask::Questions {}).unwrap();
             stored.iter().all(|question| question.state != QuestionState::Running)
         });
         let stored: BTreeMap<_, _> = stored.iter().map(|it| (&it.id, it.state)).collect();
-        for (id, (state, _)) in &self.answered {
+        for (id, state) in &self.answered {
             assert_eq!(stored.get(id), Some(state), "the answer to {id}");
         }
         let reached = self.reached();
@@ -142,6 +142,7 @@ impl Lane for Questions {
             },
         }
         assert_eq!(self.reached(), 0);
+        self.answered.truncate(RECENT);
         Ok(())
     }
 }
