@@ -105,6 +105,9 @@ pub enum Problem {
     /// It has more placeholders than any server needs.
     #[error("it has more than {} placeholders", limits::PLACEHOLDERS)]
     Placeholders,
+    /// A placeholder puts a credential where it would be stored or shown as it is.
+    #[error("it has a credential where none can be kept secret, such as in its program or a path")]
+    Exposed,
     /// It works on whichever project the client has open, and the working folder is none.
     #[error("it works on the folder that the client has open, which would be your whole home here")]
     NoProject,
@@ -135,6 +138,7 @@ impl Problem {
             Self::Placeholder { .. } | Self::Placeholders => {
                 "write its value in the entry, or use `ferrule add`"
             }
+            Self::Exposed => "give the credential as a variable, an argument or a header",
             Self::NoProject => "import again from the project's folder",
             Self::Unsupported(_) => "leave it to the client, or use `ferrule add` without that",
             Self::Field { .. } | Self::NothingToRun | Self::File { .. } | Self::Definition(_) => {

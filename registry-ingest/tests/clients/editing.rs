@@ -107,6 +107,12 @@ a = 1_000
 }
 
 #[test]
+fn mixed_line_endings_do_not_change_a_string() {
+    let text = edited(Client::Codex, "model = 'm'\r\nkey = '''a\nb\r\nc'''\n");
+    assert!(text.contains("'''a\nb\r\nc'''"), "{text:?}");
+}
+
+#[test]
 fn a_comment_on_an_entrys_last_line_stays() {
     for (client, text) in [
         (Client::Cursor, "{\"mcpServers\": {\n\"old\": {}, // mine\n\"kept\": {}\n}}"),

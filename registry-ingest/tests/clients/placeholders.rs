@@ -135,3 +135,18 @@ fn an_entry_cannot_multiply_a_file_or_a_variable_without_bound() {
         assert!(user.problem(Opencode, &entry).contains(says), "{says}");
     }
 }
+
+#[test]
+fn a_credential_is_refused_where_it_could_not_be_hidden() {
+    let user = User::new();
+    for entry in [
+        json!({ "command": "/opt/${API_TOKEN}/server" }),
+        json!({ "command": "server", "cwd": "/${API_TOKEN}" }),
+        json!({ "command": "mcp-remote https://example.com --${API_TOKEN}" }),
+        json!({ "url": "https://example.com", "oauth": { "scopes": ["${API_TOKEN}"] } }),
+    ] {
+        assert!(user.problem(ClaudeCode, &entry).contains("kept secret"), "{entry}");
+    }
+    let entry = json!({ "url": "https://example.com", "oauth": { "clientId": "${API_TOKEN}" } });
+    assert!(user.server(ClaudeCode, &entry).is_ok());
+}

@@ -28,9 +28,10 @@ pub(super) fn edit(text: &str, Edit { set, remove, .. }: &Edit) -> Result<String
         }
     }
     document.set_trailing(last + document.trailing().as_str().unwrap_or_default());
-    // The printer drops every carriage return but those in a string.
+    // The printer drops every carriage return but those in a string. Where line endings are mixed,
+    // putting them back could change a string.
     let edited = document.to_string();
-    let is_crlf = text.contains("\r\n");
+    let is_crlf = text.contains('\n') && text.matches('\n').count() == text.matches("\r\n").count();
     Ok(if is_crlf { edited.replace("\r\n", "\n").replace('\n', "\r\n") } else { edited })
 }
 

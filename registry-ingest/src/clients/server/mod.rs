@@ -26,6 +26,9 @@ use super::listed::URLS;
 use super::words::command_fields;
 use super::{Caveat, Client, Listed, Note, Problem, Surroundings};
 
+/// A shorter one may be part of other text by chance.
+const SHORTEST_CREDENTIAL: usize = 7;
+
 /// A server from another client's settings. It displays as its command or URL, and neither that nor
 /// `Debug` shows a secret.
 pub struct Server {
@@ -47,6 +50,16 @@ enum Way {
     Remote(Remote),
 }
 
+impl Way {
+    fn read(listed: &Listed<'_>, values: &mut Values<'_>) -> Result<Self, Problem> {
+        if is_remote(listed)? {
+            return Remote::read(listed.fields(), values).map(Self::Remote);
+        }
+        let local = Local::read(listed, values)?;
+        Ok(bridge::unwrap(&local, values)?.map_or(Self::Local(local), Self::Remote))
+    }
+}
+
 impl Server {
     pub(super) fn resolve(
         listed: &Listed<'_>,
@@ -56,13 +69,15 @@ impl Server {
     ) -> Result<Self, Problem> {
         let (timeouts, enabled) = (timeouts(listed)?, listed.is_enabled()?);
         let mut values = Values::new(listed, around, ask);
-        let mut way = if is_remote(listed)? {
-            Way::Remote(Remote::read(listed.fields(), &mut values)?)
-        } else {
-            let local = Local::read(listed, &mut values)?;
-            bridge::unwrap(&local, &mut values)?.map_or(Way::Local(local), Way::Remote)
-        };
+        let way = Way::read(listed, &mut values);
         let (mut notes, concealed) = values.finish();
+        // A placeholder can put a credential anywhere, and only some places have a way to hide one.
+        let shows = |text: String| {
+            concealed.iter().any(|it| it.len() >= SHORTEST_CREDENTIAL && text.contains(it))
+        };
+        let hidden =
+            |problem: Problem| if shows(problem.to_string()) { Problem::Exposed } else { problem };
+        let mut way = way.map_err(hidden)?;
         let entry = match &mut way {
             Way::Local(local) => curated::adopt(local, catalog, &mut notes),
             Way::Remote(remote) => curated::at_url(&remote.url, catalog, &mut notes),
@@ -72,8 +87,17 @@ impl Server {
             _ => None,
         };
         let (file, label) = (listed.settings.location.path.clone(), listed.label());
+        let concealed = concealed.clone();
         let server = Self { way, timeouts, enabled, concealed, entry, file, label, notes, caveat };
-        server.draft("checked", []).finish()?;
+        let (mut stored, _) =
+            server.draft("checked", []).finish().map_err(|it| hidden(it.into()))?;
+        // A client id is no secret, however much it looks like one.
+        if let Launch::Remote(remote) = &mut stored.launch {
+            remote.oauth.client_id = None;
+        }
+        if shows(format!("{:?} {:?} {:?}", stored.launch, server.notes, server.settings())) {
+            return Err(Problem::Exposed);
+        }
         Ok(server)
     }
 
