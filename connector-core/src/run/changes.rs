@@ -42,6 +42,10 @@ impl Run {
         let start = (self.tenant().swaps(), self.fingerprint());
         let batches = stream::unfold(start, move |(mut swaps, seen)| async move {
             loop {
+                // A client would only be refused the list. It is told on recovery.
+                while self.tenant().parts().is_stale() {
+                    swaps.changed().await.ok()?;
+                }
                 let until_expiry = self.until_next_expiry();
                 let current = self.fingerprint();
                 let is_back = current.recoveries != seen.recoveries;
