@@ -80,7 +80,9 @@ fn freeze_this_format() {
 
     let mut shown =
         SHOWN.split(';').map(|it| (it.trim().into(), home.json(it))).collect::<Vec<_>>();
-    shown.iter_mut().for_each(|(_, json)| leave_out_the_machine(json));
+    for (_, json) in &mut shown {
+        leave_out_the_machine(json);
+    }
     let scratch = home.scratch.path();
     fs::write(scratch.join("passphrase"), PASSPHRASE).unwrap();
     for line in ["lock", "--passphrase-file passphrase backup backup"] {
@@ -143,8 +145,8 @@ fn add_others(world: &Protected, apps: &Composio) {
     succeed(start(home, "", &format!("add keyed {url} --header 'X-Api-Key: test-Hd72mQ9xL4'")));
 
     let mut child = start(home, Composio::KEY, "connect gmail --input key --no-browser");
-    let lines = BufReader::new(child.stderr.as_mut().unwrap()).lines().map(Result::unwrap);
-    let mut links = lines.filter(|line| line.trim().starts_with("http://"));
+    let said = BufReader::new(child.stderr.as_mut().unwrap()).lines().map(Result::unwrap);
+    let mut links = said.filter(|line| line.trim().starts_with("http://"));
     apps.consent(links.next().unwrap().trim());
     succeed(child);
 
