@@ -24,13 +24,13 @@ impl Transport for Counted {
     fn split(self: Box<Self>) -> (Incoming, Box<dyn Outgoing>) {
         let Self(pipe, counter) = *self;
         let (incoming, outgoing) = Box::new(pipe).split();
-        let counted = incoming.map_ok(move |arrival| match arrival {
+        let arrivals = incoming.map_ok(move |arrival| match arrival {
             Arrival::Message { bytes, .. } => {
                 Bytes::from_owner(Held(bytes, counter.clone())).into()
             }
             other => other,
         });
-        (counted.boxed(), outgoing)
+        (arrivals.boxed(), outgoing)
     }
 }
 
