@@ -1,23 +1,46 @@
 //! Folders that only the hub's user may enter.
 
+use std::fs::Permissions;
 use std::io::ErrorKind;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use tokio::fs::{self, DirBuilder};
 
 use crate::Error;
 
+const PRIVATE: u32 = 0o700;
+
 /// Makes `folder` and its parents, unless they exist.
 pub(crate) async fn create(folder: &Path) -> Result<(), Error> {
-    let created = DirBuilder::new().recursive(true).mode(0o700).create(folder).await;
+    let created = DirBuilder::new().recursive(true).mode(PRIVATE).create(folder).await;
     created.map_err(Error::folder(folder))
 }
 
 /// Deletes `folder` and all in it, if it exists.
 pub(crate) async fn delete(folder: &Path) -> Result<(), Error> {
-    match fs::remove_dir_all(folder).await {
+    let deleted = match fs::remove_dir_all(folder).await {
+        Err(error) if error.kind() == ErrorKind::PermissionDenied => {
+            unlock(folder).await;
+            fs::remove_dir_all(folder).await
+        }
+        deleted => deleted,
+    };
+    match deleted {
         Err(error) if error.kind() != ErrorKind::NotFound => Err(Error::folder(folder)(error)),
         _ => Ok(()),
+    }
+}
+
+/// Makes each folder in a tree writable. Some programs leave theirs read-only, as Go does its cache.
+async fn unlock(root: &Path) {
+    let mut paths = vec![root.to_owned()];
+    while let Some(path) = paths.pop() {
+        if fs::symlink_metadata(&path).await.is_ok_and(|found| found.is_dir()) {
+            let _deleting_will_tell =
+                fs::set_permissions(&path, Permissions::from_mode(PRIVATE)).await;
+            paths.extend(list(&path).await);
+        }
     }
 }
 

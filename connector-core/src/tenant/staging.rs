@@ -121,8 +121,11 @@ impl Tenant {
             }
             (Some(_), _) => drop(vault.remove(&scope, STAGED).await?),
             (None, _) => {
+                // The secrets go first, so that a home which cannot be deleted keeps none alive.
+                let reminder = Secrets::from([(STAGED.to_owned(), SecretString::default())]);
+                vault.replace_all(&scope, &reminder).await?;
                 self.clear_belongings(connector).await?;
-                vault.replace_all(&scope, &Secrets::new()).await?;
+                vault.remove(&scope, STAGED).await?;
             }
         }
         self.secrets_changed(None).await
@@ -139,26 +142,31 @@ impl Tenant {
 impl Hub {
     /// Settles each change that a crash has cut short. The hub opens even if that cannot be done.
     pub(crate) async fn settle_interrupted(&self) {
-        let settling = async {
-            let vault = &self.parts().vault;
-            for scope in vault.scopes().await? {
-                if let Some((connector, tenant)) = scope.split_once('/')
-                    && let Ok(connector) = connector.parse()
-                    && vault.get(&scope, STAGED).await?.is_some()
-                {
-                    let tenant = self.tenant(tenant);
-                    let _provisioning = tenant.hold_provisioning().await?;
-                    tenant.settle_secrets(&connector).await?;
-                }
+        let vault = &self.parts().vault;
+        let settle = async |scope: &str| {
+            if let Some((connector, tenant)) = scope.split_once('/')
+                && let Ok(connector) = connector.parse()
+                && vault.get(scope, STAGED).await?.is_some()
+            {
+                let tenant = self.tenant(tenant);
+                let _provisioning = tenant.hold_provisioning().await?;
+                tenant.settle_secrets(&connector).await?;
             }
             Ok(())
         };
-        or_later(settling.await);
+        match vault.scopes().await {
+            Ok(scopes) => {
+                for scope in scopes {
+                    or_later(settle(&scope).await);
+                }
+            }
+            Err(error) => or_later(Err(error.into())),
+        }
     }
 }
 
 fn or_later(settled: Result<(), Error>) {
     if let Err(error) = settled {
-        tracing::warn!(%error, "unused secrets stay in the vault until the next start");
+        tracing::warn!(%error, "what a change left unused stays until the next start");
     }
 }

@@ -9,7 +9,7 @@ use async_trait::async_trait;
 use ferrule_connector_core::catalog::Launch;
 use ferrule_connector_core::store::{Row, Write};
 use ferrule_connector_core::vault::{SecretStore, SledSecrets};
-use ferrule_connector_core::{BoxError, Identity, Store};
+use ferrule_connector_core::{BoxError, Error, Identity, Store};
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
@@ -118,4 +118,21 @@ async fn no_secret_is_left_without_its_connector() {
     let other = fixture("other", &[]).env("SHAPE", "round");
     let found = around(async |world| drop(world.register(other).await.unwrap())).await;
     assert_eq!(found, [UNCHANGED, r#"COLOUR=red ["COLOUR", "SHAPE"]"#]);
+}
+
+#[tokio::test]
+async fn a_home_that_cannot_be_deleted_keeps_no_secret_alive() {
+    let world = World::new().await;
+    world.add(fixture(FIXTURE, &[]).env("COLOUR", "red").env("SHAPE", "round")).await.unwrap();
+    let homes = world.folder.path("state/homes");
+    let own = home(&world.run(Identity::Owner)).await;
+    let own = own.ancestors().find(|it| it.parent() == Some(&homes)).unwrap();
+    fs::remove_dir_all(own).unwrap();
+    fs::write(own, "not a folder").unwrap();
+
+    assert_like!(world.remove(FIXTURE).await, Err(Error::Folder { .. }));
+    let folder = world.close().await;
+    let secrets = SledSecrets::open(folder.path("state/vault")).await.unwrap();
+    let kept = secrets.list(None).await.unwrap();
+    assert!(kept.iter().all(|record| !["COLOUR", "SHAPE"].contains(&&*record.name)));
 }

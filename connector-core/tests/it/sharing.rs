@@ -94,3 +94,14 @@ async fn an_open_run_s_home_goes_with_its_connector_or_the_hub() {
     world.shutdown().await;
     assert!(!folder.exists());
 }
+
+#[tokio::test]
+async fn a_removal_deletes_a_home_that_has_read_only_folders() {
+    let world = World::new().await;
+    let home = home(&share(&world, world.fixture(&[])).await).await;
+    fs::create_dir_all(home.join("cache/module")).unwrap();
+    fs::set_permissions(home.join("cache"), fs::Permissions::from_mode(0o555)).unwrap();
+
+    world.remove(FIXTURE).await.unwrap();
+    assert!(!home.exists());
+}
