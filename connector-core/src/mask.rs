@@ -85,9 +85,10 @@ impl Mask {
             decoded,
             utf8_percent_encode(value, RESERVED).to_string(),
         ]);
-        for _ in 0..2 {
-            spellings.extend(spellings.iter().map(escape).collect::<Vec<_>>());
-        }
+        let escaped: Vec<_> = spellings.iter().map(escape).collect();
+        // PHP also escapes a slash.
+        spellings.extend(escaped.into_iter().flat_map(|text| [text.replace('/', r"\/"), text]));
+        spellings.extend(spellings.iter().map(escape).collect::<Vec<_>>());
         spellings
     }
 

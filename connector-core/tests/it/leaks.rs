@@ -20,12 +20,13 @@ async fn with_a_credential() -> (World, Run) {
 }
 
 /// JSON strings that each hold [`KEY`].
-fn spellings() -> [String; 4] {
+fn spellings() -> [String; 5] {
     [
         json!(KEY).to_string(),
         r#""\u0068unter2\/Zq+81\u0022x""#.into(),
         r#""https://example.test/?k=hunter2%2FZq%2B81%22x""#.into(),
         json!(json!({"nested": KEY}).to_string()).to_string(),
+        json!(json!({"nested": KEY}).to_string().replace('/', r"\/")).to_string(),
     ]
 }
 

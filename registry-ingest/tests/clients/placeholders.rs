@@ -142,6 +142,7 @@ fn a_credential_is_refused_where_it_could_not_be_hidden() {
     for entry in [
         json!({ "command": "/opt/${API_TOKEN}/server" }),
         json!({ "command": "server", "cwd": "/${API_TOKEN}" }),
+        json!({ "command": "/opt/${DB_PASSWORD}/server" }),
         json!({ "command": "mcp-remote https://example.com --${API_TOKEN}" }),
         json!({ "url": "https://example.com", "oauth": { "scopes": ["${API_TOKEN}"] } }),
     ] {

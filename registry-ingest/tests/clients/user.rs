@@ -25,7 +25,12 @@ impl User {
         let home = TempDir::new().unwrap();
         let project = home.path().join("project");
         fs::create_dir(&project).unwrap();
-        let variables = [("API_TOKEN", "hunter2"), ("REGION", "north"), ("EMPTY", "")];
+        let variables = [
+            ("API_TOKEN", "hunter2"),
+            ("DB_PASSWORD", r#"hun\ter"2"#),
+            ("REGION", "north"),
+            ("EMPTY", ""),
+        ];
         let around = Surroundings::new(home.path(), project).variables(variables);
         Self { home, around: around.platform(Platform::Linux) }
     }

@@ -73,7 +73,10 @@ impl Server {
         let (mut notes, concealed) = values.finish();
         // A placeholder can put a credential anywhere, and only some places have a way to hide one.
         let shows = |text: String| {
-            concealed.iter().any(|it| it.len() >= SHORTEST_CREDENTIAL && text.contains(it))
+            // Fields are searched in their `Debug` form, which escapes these.
+            let bare = |text: &str| text.replace(['\\', '"', '\''], "");
+            let (text, lines) = (bare(&text), concealed.iter().flat_map(|it| it.lines()));
+            lines.map(bare).any(|it| it.len() >= SHORTEST_CREDENTIAL && text.contains(&it))
         };
         let hidden =
             |problem: Problem| if shows(problem.to_string()) { Problem::Exposed } else { problem };
