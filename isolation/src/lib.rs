@@ -59,6 +59,7 @@ mod limits;
 #[cfg(target_os = "linux")]
 mod linux;
 mod machine;
+mod memory;
 mod needs;
 mod net;
 mod package;
@@ -76,6 +77,7 @@ pub use detach::detach;
 pub use environment::Environment;
 pub use launcher::{Child, LaunchError, Launcher, Process, Spec};
 pub use machine::{Kernel, Machine, Shortfall};
+pub use memory::release_free_memory;
 pub use needs::Needs;
 pub use net::{Denial, Denials, HostPattern, PatternError, Refusal, SystemUplink, Uplink};
 pub use package::{InstallError, Installed, Installer, Package};

@@ -10,7 +10,7 @@ use std::{env, io};
 
 use clap::Args;
 use ferrule_composio::Composio;
-use ferrule_connector_core::{Hub, Observer, Tenant};
+use ferrule_connector_core::{Hub, Observer, Tenant, isolation};
 use ferrule_console::Console;
 use ferrule_gateway::{ControlSocket, Fault, HttpFace, Monitor, Stopping, traces_from_environment};
 use ferrule_staff::Staff;
@@ -34,6 +34,8 @@ const DESCRIPTORS: u64 = 16_384;
 const BACKLOG: u32 = 4096;
 /// For the last results to reach their clients.
 const LAST_WRITES: Duration = Duration::from_millis(100);
+/// How often a daemon with no call in flight gives its free memory back.
+const RELEASE_INTERVAL: Duration = Duration::from_secs(5);
 const STOPPED_EARLY: &str = "the daemon was stopped before it was ready";
 
 #[derive(Args)]
@@ -133,6 +135,7 @@ impl Run {
                 () = drained => {}
                 _ = interrupt.recv() => {}
                 never = self.serve_http(&hub, listener, poll) => match never {},
+                never = release_memory(&hub) => match never {},
                 never = serve_monitor(&monitor, &hub, watchers) => match never {},
             }
         };
@@ -207,6 +210,15 @@ impl Run {
         })?;
         let socket = socket.poll_for(settings.poll).with_console(Console::default());
         Ok((hub, if self.on_demand { socket.until_idle(settings.idle) } else { socket }))
+    }
+}
+
+async fn release_memory(hub: &Hub) -> Infallible {
+    loop {
+        sleep(RELEASE_INTERVAL).await;
+        if hub.health().calls == 0 {
+            isolation::release_free_memory();
+        }
     }
 }
 

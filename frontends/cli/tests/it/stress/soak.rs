@@ -22,8 +22,10 @@ const CRASHING: usize = 10;
 const AGENTS: usize = 4;
 /// How many calls a client sends before it reads. Every client uses the same ids.
 const BURST: u64 = 8;
-/// What the allocator may come to hold, beyond the most of the first half.
-const MEMORY_SLACK_KIB: usize = 8 << 10;
+/// What the daemon may come to hold beyond its first memory, however many waves there are, for each
+/// client of one: its servers keep a buffer as large as their largest reply.
+const MEMORY_SLACK_KIB: usize = 200;
+const LEAST_SLACK_KIB: usize = 8 << 10;
 
 struct Soak {
     home: Home,
@@ -57,19 +59,14 @@ async fn every_reply_is_the_callers_own_and_the_daemon_does_not_grow() {
     let home = Home::new();
     let (mut daemon, address) = home.listen("");
     let soak = Arc::new(Soak::new(home, address));
-    let (mut rng, mut memory) = (seeded(), Vec::new());
+    let mut rng = seeded();
     let first = soak.at_rest(None).await;
     report(&format!("at first: {first:?}"));
     for wave in 1..=setting("WAVES", 4) {
-        soak.wave(setting("CLIENTS", 9), &mut rng).await;
+        soak.wave(clients(), &mut rng).await;
         let now = soak.at_rest(Some(first)).await;
         report(&format!("wave {wave}: {now:?}, {:?}", soak.tally.lock()));
-        memory.push(now.memory_kib);
     }
-    let (early, late) = memory.split_at(memory.len() / 2);
-    let allowed = early.iter().max().unwrap() + MEMORY_SLACK_KIB;
-    // The allocator keeps some of what large replies took, by chance. A leak raises the floor.
-    assert!(late.iter().any(|kib| *kib <= allowed), "memory grew: {memory:?} KiB");
     soak.home.ok("audit verify");
     soak.home.ok("daemon stop");
     assert!(daemon.wait().unwrap().success());
@@ -189,9 +186,7 @@ impl Soak {
         loop {
             sleep(Duration::from_millis(50)).await;
             let now = Holdings::of(self.daemon);
-            if first
-                .is_none_or(|it| now.descriptors <= it.descriptors && now.processes <= it.processes)
-            {
+            if first.is_none_or(|first| now.is_within(first)) {
                 return now;
             }
             assert!(started.elapsed() < PATIENCE, "it grew from {first:?} to {now:?}");
@@ -200,6 +195,12 @@ impl Soak {
 }
 
 impl Holdings {
+    fn is_within(self, first: Self) -> bool {
+        self.descriptors <= first.descriptors
+            && self.processes <= first.processes
+            && self.memory_kib <= first.memory_kib + LEAST_SLACK_KIB + clients() * MEMORY_SLACK_KIB
+    }
+
     fn of(daemon: u32) -> Self {
         let all: BTreeMap<_, _> = processes("status").collect();
         let field = |pid: u32, name: &str| -> Option<usize> {
@@ -213,6 +214,10 @@ impl Holdings {
             memory_kib: field(daemon, "RssAnon:").unwrap(),
         }
     }
+}
+
+fn clients() -> usize {
+    setting("CLIENTS", 9)
 }
 
 fn has_failed(reply: &Value) -> bool {
