@@ -8,7 +8,8 @@ use parking_lot::Mutex;
 use tokio::sync::Notify;
 
 use super::gate::Gate;
-use super::host::{Host, HostPattern, WEB_PORTS};
+use super::host::{Host, WEB_PORTS};
+use super::pattern::HostPattern;
 use crate::limits;
 
 /// A connection that did not get through. Its host is the program's choice, but only ever a valid

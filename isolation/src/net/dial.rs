@@ -1,14 +1,12 @@
 //! From an allowed host to a connection: resolve once, check the addresses, and dial those.
 
-use std::fmt::Debug;
 use std::io;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
-use async_trait::async_trait;
 use futures::stream::{FuturesUnordered, StreamExt};
-use tokio::net::{TcpStream, lookup_host};
+use tokio::net::TcpStream;
 use tokio::time::timeout;
 
 use super::address::Zone;
@@ -16,7 +14,7 @@ use super::greeting::Greeting;
 use super::host::{HTTP_PORT, HTTPS_PORT, Host};
 use super::proxy::{Proxies, Proxy};
 use super::request::{Request, SingleRequest};
-use super::{Refusal, relay};
+use super::{Refusal, Uplink, relay};
 use crate::limits;
 
 /// How long the direct way may take if a proxy is left to try. A firewall may never answer.
@@ -25,46 +23,6 @@ const DIRECT_LIMIT: Duration = Duration::from_secs(10);
 const CHECK_LIMIT: Duration = Duration::from_secs(2);
 /// The head start of each address over the next (RFC 8305).
 const STAGGER: Duration = Duration::from_millis(250);
-
-/// The network outside the sandbox. A test gives a launcher its own, to reach no real host.
-#[async_trait]
-pub trait Uplink: Debug + Send + Sync {
-    /// The addresses of `name`.
-    async fn resolve(&self, name: &str) -> io::Result<Vec<IpAddr>>;
-
-    /// Connects to an address that has been checked.
-    async fn connect(&self, address: SocketAddr) -> io::Result<TcpStream>;
-
-    /// Whether one of this machine's own interfaces has `address`.
-    fn is_own(&self, address: IpAddr) -> bool;
-}
-
-/// The system's resolver and network.
-#[derive(Clone, Copy, Debug)]
-pub struct SystemUplink;
-
-#[async_trait]
-impl Uplink for SystemUplink {
-    async fn resolve(&self, name: &str) -> io::Result<Vec<IpAddr>> {
-        Ok(lookup_host((name, 0)).await?.map(|address| address.ip()).collect())
-    }
-
-    async fn connect(&self, address: SocketAddr) -> io::Result<TcpStream> {
-        TcpStream::connect(address).await
-    }
-
-    fn is_own(&self, address: IpAddr) -> bool {
-        // The source of a route to one's own address is that address. No packet is sent.
-        let any: IpAddr = if address.is_ipv4() {
-            Ipv4Addr::UNSPECIFIED.into()
-        } else {
-            Ipv6Addr::UNSPECIFIED.into()
-        };
-        let source = UdpSocket::bind((any, 0))
-            .and_then(|socket| socket.connect((address, 9)).and_then(|()| socket.local_addr()));
-        source.is_ok_and(|source| source.ip() == address)
-    }
-}
 
 /// An allowed host and port, and the nearest zone that it may be in.
 pub(super) struct Target {

@@ -5,8 +5,9 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
 use super::address::Zone;
 use super::dial::Target;
-use super::host::{Host, HostPattern, Hosts};
+use super::host::Host;
 use super::names::{Names, is_stand_in};
+use super::pattern::{HostPattern, Hosts};
 use crate::Network;
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -183,24 +183,30 @@ impl Connection {
     async fn read(&self, mut incoming: Incoming) -> Closed {
         let mut asked = Asked::default();
         loop {
-            tokio::select! {
-                            biased;
-                            Some(id) = asked.answers.next(), if !asked.answers.is_empty() => drop(asked.by_id.remove(&id)),
-                            arrival = incoming.next() => match arrival {
-                                Some(Ok(Arrival::Message { bytes, about })) => self.receive(&bytes, about, &mut asked),
-                                Some(Ok(Arrival::Failed { request, failure })) => {
-                                    self.pending.finish(Some(request), Err(ClientError::Transport(failure)));
-                                }
-                                Some(Ok(Arrival::Renewed)) => {
-                                    *self.log_level.lock() = None;
-            self.roots.forget();
-                                    self.assume_changed();
-                                    let _nobody_subscribed = self.notices.send(Notice::Forgotten);
-                                }
-                                Some(Err(error)) => return Closed::Failed(error.into()),
-                                None => return Closed::ByServer,
-                            },
-                        }
+            let arrival = tokio::select! {
+                biased;
+                Some(id) = asked.answers.next(), if !asked.answers.is_empty() => {
+                    asked.by_id.remove(&id);
+                    continue;
+                }
+                arrival = incoming.next() => arrival,
+            };
+            match arrival {
+                Some(Ok(Arrival::Message { bytes, about })) => {
+                    self.receive(&bytes, about, &mut asked);
+                }
+                Some(Ok(Arrival::Failed { request, failure })) => {
+                    self.pending.finish(Some(request), Err(ClientError::Transport(failure)));
+                }
+                Some(Ok(Arrival::Renewed)) => {
+                    *self.log_level.lock() = None;
+                    self.roots.forget();
+                    self.assume_changed();
+                    let _nobody_subscribed = self.notices.send(Notice::Forgotten);
+                }
+                Some(Err(error)) => return Closed::Failed(error.into()),
+                None => return Closed::ByServer,
+            }
             // Lines that are already buffered would otherwise let a flood hold the thread.
             tokio::task::coop::consume_budget().await;
         }

@@ -20,6 +20,9 @@ mod limits;
 #[path = "../../../../isolation/src/net/names.rs"]
 mod names;
 #[expect(dead_code, reason = "only its parsers are fuzzed")]
+#[path = "../../../../isolation/src/net/pattern.rs"]
+mod pattern;
+#[expect(dead_code, reason = "only its parsers are fuzzed")]
 #[path = "../../../../isolation/src/net/relay.rs"]
 mod relay;
 #[expect(dead_code, reason = "only its parsers are fuzzed")]

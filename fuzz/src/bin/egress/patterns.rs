@@ -1,6 +1,7 @@
 //! Host patterns, and the hosts that they fit.
 
-use crate::host::{Host, HostPattern};
+use crate::host::Host;
+use crate::pattern::HostPattern;
 
 /// `text` is a pattern and a host, with a space between them.
 pub fn check(text: &str) {
