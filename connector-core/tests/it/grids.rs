@@ -265,3 +265,18 @@ async fn an_agent_holds_what_its_most_specific_group_gives() {
     world.stop_sharing(FIXTURE, &Subject::team("eng")).await.unwrap();
     assert_eq!(held(), (vec![Subject::team("eng")], 0, vec![Reason::Revoked]));
 }
+
+#[tokio::test]
+async fn a_preview_of_too_many_pairs_says_whom_it_has_not_checked() {
+    let world = World::new().await;
+    let tools: Vec<_> = (0..5000).map(|n| tool(&format!("t{n}"))).collect();
+    world.add(world.fixture_offering(&tools.into())).await.unwrap();
+    world.grant(auto(Subject::Everyone, &["t0"])).await.unwrap();
+    for number in 0..51 {
+        let name = format!("w{number}");
+        world.member(&name, Audience::TEAM, &[]).await;
+        world.grant(auto(Subject::agent(name.as_str()), &["t0"])).await.unwrap();
+    }
+    let denial = editing(Subject::Everyone, [GrantEdit::Deny(Pattern::exact("t0"))]);
+    assert_says(&world.effects(&Plan::Save(vec![denial]))[0], "too many to check");
+}
