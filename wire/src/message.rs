@@ -1,13 +1,12 @@
 //! Reads a message's envelope, in one pass over its bytes.
 
 use std::borrow::Cow;
-use std::fmt;
 
 use bytes::Bytes;
 use rmcp::model::{ErrorCode, ErrorData};
-use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
+use serde::de::IgnoredAny;
 
-use crate::json::{Key, ObjectSeed};
+use crate::json::{BROKEN_KEY, Scanner, decode, owned};
 use crate::{Json, Object};
 
 /// What a peer sent.
@@ -68,13 +67,44 @@ struct Envelope {
 impl Envelope {
     /// Keeps whatever came before an error. `text` is all of `source`.
     fn read(source: &Bytes, text: &str) -> Self {
-        let mut envelope = Self::default();
-        let mut parser = serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}'));
-        let read = parser.deserialize_map(Fields { source, envelope: &mut envelope });
-        let error = read.and_then(|()| parser.end()).err();
-        envelope.is_json = error.as_ref().is_none_or(serde_json::Error::is_data);
-        envelope.flaw = envelope.flaw.or(error.map(|error| format!("{:.200}", error.to_string())));
+        let text = text.trim_start_matches('\u{feff}');
+        let mut envelope = Self { is_json: true, ..Self::default() };
+        let mut scanner = Scanner::new(source, text.as_bytes());
+        let is_object = scanner.peek() == Some(b'{');
+        let read = scanner.members(|scanner, key| envelope.take(&key, scanner));
+        if read.is_none() || scanner.peek().is_some() {
+            let error = serde_json::from_str::<IgnoredAny>(text).err();
+            let valid = if is_object { BROKEN_KEY } else { "it must be one message, not a batch" };
+            envelope.is_json = error.is_none();
+            envelope.flaw.get_or_insert(error.map_or(valid.to_owned(), |error| error.to_string()));
+        }
         envelope
+    }
+
+    /// Reads the value of the member `key`.
+    fn take(&mut self, key: &str, scanner: &mut Scanner<'_>) -> Option<()> {
+        let is_repeated = match key {
+            "jsonrpc" => {
+                let is_known = decode(scanner.skip()?).is_some_and(|version| version == "2.0");
+                self.version.replace(is_known).is_some()
+            }
+            "id" => self.id.replace(scanner.value()?).is_some(),
+            "method" => {
+                let method = decode(scanner.skip()?).map(owned);
+                if method.is_none() {
+                    self.flaw = Some("its method is not a string".to_owned());
+                }
+                self.method.replace(method.unwrap_or_default()).is_some()
+            }
+            "params" => self.params.replace(Object::read(scanner, &mut self.flaw)?).is_some(),
+            "result" => self.result.replace(Object::read(scanner, &mut self.flaw)?).is_some(),
+            "error" => self.error.replace(scanner.value()?).is_some(),
+            _ => scanner.skip().map(|_| false)?,
+        };
+        if is_repeated {
+            self.flaw = Some(format!("the key `{key}` is repeated"));
+        }
+        Some(())
     }
 
     fn classify(self) -> Message {
@@ -105,45 +135,6 @@ impl Envelope {
             },
             (None, _, flaw) => noise(flaw),
         }
-    }
-}
-
-struct Fields<'a> {
-    source: &'a Bytes,
-    envelope: &'a mut Envelope,
-}
-
-impl<'de> Visitor<'de> for Fields<'_> {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("one message, not a batch")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<(), A::Error> {
-        let Self { source, envelope } = self;
-        while let Some(Key(key)) = members.next_key()? {
-            let object = ObjectSeed { source, flaw: &mut envelope.flaw };
-            let repeated = match key.as_ref() {
-                "jsonrpc" => {
-                    envelope.version.replace(members.next_value::<Key<'_>>()?.0 == "2.0").is_some()
-                }
-                "id" => envelope.id.replace(Json::within(source, members.next_value()?)).is_some(),
-                "method" => {
-                    envelope.method.replace(members.next_value::<Key<'_>>()?.into_owned()).is_some()
-                }
-                "params" => envelope.params.replace(members.next_value_seed(object)?).is_some(),
-                "result" => envelope.result.replace(members.next_value_seed(object)?).is_some(),
-                "error" => {
-                    envelope.error.replace(Json::within(source, members.next_value()?)).is_some()
-                }
-                _ => members.next_value::<IgnoredAny>().map(|_| false)?,
-            };
-            if repeated {
-                envelope.flaw = Some(format!("the key `{key}` is repeated"));
-            }
-        }
-        Ok(())
     }
 }
 

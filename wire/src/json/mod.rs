@@ -2,6 +2,7 @@
 
 mod canonical;
 mod object;
+mod scanner;
 
 use std::fmt;
 use std::str::FromStr;
@@ -12,7 +13,8 @@ use serde_json::value::RawValue;
 
 pub use canonical::Canonical;
 pub use object::Object;
-pub(crate) use object::{Key, ObjectSeed};
+pub(crate) use object::{BROKEN_KEY, owned};
+pub(crate) use scanner::{Scanner, decode};
 
 /// The text of one valid JSON value, on one line. Cloning it copies nothing.
 ///
@@ -81,14 +83,10 @@ impl Json {
         Self::of(value).expect("protocol types serialize")
     }
 
-    /// The part of `source` that the parser borrowed as `raw`.
-    pub(crate) fn within(source: &Bytes, raw: &RawValue) -> Self {
-        Self::checked(source.slice_ref(raw.get().as_bytes()))
-    }
-
     /// The elements, if it is an array.
     pub(crate) fn elements(&self) -> serde_json::Result<impl Iterator<Item = Self>> {
-        Ok(self.decode::<Vec<&RawValue>>()?.into_iter().map(|raw| Self::within(&self.0, raw)))
+        let within = |raw: &RawValue| Self(self.0.slice_ref(raw.get().as_bytes()));
+        Ok(self.decode::<Vec<&RawValue>>()?.into_iter().map(within))
     }
 
     pub(crate) fn bytes(&self) -> &Bytes {

@@ -1,15 +1,17 @@
 //! A JSON object, taken apart one level deep.
 
 use std::borrow::Cow;
-use std::fmt;
 
-use bytes::Bytes;
 use serde::Deserialize;
-use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, Visitor};
+use serde::de::Error;
 
+use super::Scanner;
 use crate::frame::Frame;
 use crate::protocol::{CALL_TOOL, META};
 use crate::{Json, limits};
+
+const MISPLACED: &str = "another value stands where an object belongs";
+pub(crate) const BROKEN_KEY: &str = "a key has half of a surrogate pair";
 
 /// The members of a JSON object, in their order, with each value still as text.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -18,10 +20,14 @@ pub struct Object(Vec<(Cow<'static, str>, Json)>);
 impl Object {
     /// Takes `json` apart. A repeated key is refused: parsers disagree on which value counts.
     pub fn parse(json: &Json) -> serde_json::Result<Self> {
-        let (source, mut flaw) = (json.bytes(), None);
-        let seed = ObjectSeed { source, flaw: &mut flaw };
-        let object = serde_json::Deserializer::from_slice(source).deserialize_map(seed)?;
-        flaw.map_or(Ok(object), |flaw| Err(de::Error::custom(flaw)))
+        let (mut scanner, mut flaw) = (Scanner::new(json.bytes(), json.as_bytes()), None);
+        let object = json.is_object().then(|| Self::read(&mut scanner, &mut flaw));
+        match (object, flaw) {
+            (Some(Some(object)), None) => Ok(object),
+            (_, Some(flaw)) => Err(Error::custom(flaw)),
+            (Some(None), _) => Err(Error::custom(BROKEN_KEY)),
+            (None, _) => Err(Error::custom(MISPLACED)),
+        }
     }
 
     /// The value of `key`.
@@ -59,6 +65,37 @@ impl Object {
         Json::checked(Frame::default().object(self).to_bytes())
     }
 
+    /// Reads the next value as an object, or `null` as an empty one. A `flaw` is noted and reading
+    /// goes on, so that the caller still finds the message's id.
+    pub(crate) fn read(scanner: &mut Scanner<'_>, flaw: &mut Option<String>) -> Option<Self> {
+        let mut object = Self::default();
+        if scanner.peek()? != b'{' {
+            if scanner.skip()? != Json::NULL.as_bytes() {
+                flaw.get_or_insert_with(|| MISPLACED.to_owned());
+            }
+            return Some(object);
+        }
+        scanner.members(|scanner, key| {
+            let value = scanner.value()?;
+            if flaw.is_none() {
+                *flaw = object.add(key, value).err();
+            }
+            Some(())
+        })?;
+        Some(object)
+    }
+
+    fn add(&mut self, key: Cow<'_, str>, value: Json) -> Result<(), String> {
+        if self.0.len() == limits::MEMBERS {
+            return Err(format!("an object has over {} members", limits::MEMBERS));
+        }
+        if self.get(&key).is_some() {
+            return Err(format!("the key `{key:.64}` is repeated"));
+        }
+        self.0.push((owned(key), value));
+        Ok(())
+    }
+
     /// The members of one of rmcp's types.
     pub(crate) fn model(value: &impl serde::Serialize) -> Self {
         Self::parse(&Json::model(value)).unwrap_or_default()
@@ -84,92 +121,9 @@ impl<K: Into<Cow<'static, str>>> FromIterator<(K, Json)> for Object {
     }
 }
 
-/// A key that is borrowed unless it has escapes.
-#[derive(Deserialize)]
-pub(crate) struct Key<'a>(#[serde(borrow)] pub(crate) Cow<'a, str>);
-
-impl Key<'_> {
-    /// Allocates nothing for the words of a usual call.
-    pub(crate) fn into_owned(self) -> Cow<'static, str> {
-        const USUAL: [&str; 6] = ["name", "arguments", "content", "isError", META, CALL_TOOL];
-        let usual = USUAL.into_iter().find(|usual| *usual == self.0);
-        usual.map_or_else(|| self.0.into_owned().into(), Cow::Borrowed)
-    }
-}
-
-/// Reads an [`Object`] whose values point into `source`; `null` is an empty one.
-///
-/// A flaw is noted and reading goes on, so that the caller still finds the message's id.
-pub(crate) struct ObjectSeed<'a> {
-    pub(crate) source: &'a Bytes,
-    pub(crate) flaw: &'a mut Option<String>,
-}
-
-impl ObjectSeed<'_> {
-    fn misplaced(self, found: &str) -> Object {
-        self.flaw.get_or_insert_with(|| format!("{found} stands where an object belongs"));
-        Object::default()
-    }
-}
-
-impl<'de> DeserializeSeed<'de> for ObjectSeed<'_> {
-    type Value = Object;
-
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Object, D::Error> {
-        deserializer.deserialize_any(self)
-    }
-}
-
-impl<'de> Visitor<'de> for ObjectSeed<'_> {
-    type Value = Object;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_unit<E>(self) -> Result<Object, E> {
-        Ok(Object::default())
-    }
-
-    fn visit_seq<A: de::SeqAccess<'de>>(self, elements: A) -> Result<Object, A::Error> {
-        de::IgnoredAny.visit_seq(elements)?;
-        Ok(self.misplaced("an array"))
-    }
-
-    fn visit_str<E>(self, _: &str) -> Result<Object, E> {
-        Ok(self.misplaced("a string"))
-    }
-
-    fn visit_bool<E>(self, _: bool) -> Result<Object, E> {
-        Ok(self.misplaced("a boolean"))
-    }
-
-    fn visit_u64<E>(self, _: u64) -> Result<Object, E> {
-        Ok(self.misplaced("a number"))
-    }
-
-    fn visit_i64<E>(self, _: i64) -> Result<Object, E> {
-        Ok(self.misplaced("a number"))
-    }
-
-    fn visit_f64<E>(self, _: f64) -> Result<Object, E> {
-        Ok(self.misplaced("a number"))
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<Object, A::Error> {
-        let mut object = Object::default();
-        while let Some((key, value)) = members.next_entry::<Key<'_>, _>()? {
-            if self.flaw.is_some() {
-                continue;
-            }
-            if object.0.len() == limits::MEMBERS {
-                *self.flaw = Some(format!("an object has over {} members", limits::MEMBERS));
-            } else if object.get(&key.0).is_some() {
-                *self.flaw = Some(format!("the key `{:.64}` is repeated", key.0));
-            } else {
-                object.0.push((key.into_owned(), Json::within(self.source, value)));
-            }
-        }
-        Ok(object)
-    }
+/// Allocates nothing for the keys and the method of a usual call.
+pub(crate) fn owned(word: Cow<'_, str>) -> Cow<'static, str> {
+    const USUAL: [&str; 6] = ["name", "arguments", "content", "isError", META, CALL_TOOL];
+    let usual = USUAL.into_iter().find(|usual| *usual == word);
+    usual.map_or_else(|| word.into_owned().into(), Cow::Borrowed)
 }

@@ -8,6 +8,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed};
+use serde::de::IgnoredAny;
 use serde_json::Value;
 use tokio::io::{AsyncRead, AsyncReadExt, empty, sink};
 
@@ -56,6 +57,14 @@ fn input() -> impl Strategy<Value = Vec<u8>> {
     vec(line, 0..12).prop_map(|lines| lines.join(&b'\n'))
 }
 
+/// Pieces of JSON, good and bad, some of them longer than what is tested at once.
+#[rustfmt::skip]
+const PIECES: [&str; 36] = [
+    "{", "}", "[", "]", "[]", "{}", ":", ",", ",", " ", "\t", "\"", "\"", "\"k\":", "\"é\"", "\\",
+    "\\n", "\\x", "\\u00e9", "\\u12g4", "\\ud800", "\u{1}", "\u{7f}", "0", "12", "-", "+", ".", "e",
+    "1.5E-3", "true", "fals", "null", "{\"a\":[1,{\"b\":null}]}", "fifteen letters", "\"a text of more than sixteen bytes\"",
+];
+
 proptest! {
     #![proptest_config(Config {
         rng_seed: RngSeed::Fixed(1),
@@ -75,6 +84,23 @@ proptest! {
             .collect();
         prop_assert_eq!(&split(&chunks), &expected);
         prop_assert_eq!(&split(&[whole]), &expected);
+    }
+
+    #[test]
+    fn exactly_the_syntax_that_serde_json_accepts_is_accepted(
+        values in vec((select(&["", "\""][..]), vec(select(&PIECES[..]), 0..5)), 40),
+    ) {
+        block_on(async {
+            let (mut client, pipe) = Peer::new();
+            let _serving = tokio::spawn(serve(pipe, Tools::default()));
+            for (quote, pieces) in values {
+                let value = format!("{quote}{}{quote}", pieces.concat());
+                let line = format!(r#"{{"jsonrpc":"2.0","id":1,"method":"ping","x":[{value}]}}"#);
+                client.write(format!("{line}\n")).await;
+                let is_valid = serde_json::from_str::<IgnoredAny>(&line).is_ok();
+                assert_eq!(client.line().await.contains("\"result\""), is_valid, "{value}");
+            }
+        });
     }
 
     #[test]
