@@ -24,6 +24,8 @@ enum Group {
 /// Every sample that can be taken from the end of a value. Its start is often a vendor's prefix.
 struct Samples {
     known: HashSet<u64>,
+    /// A bit for each of `known`, which rules most samples out in a third of a lookup's time.
+    bits: Vec<u64>,
     width: usize,
     step: usize,
 }
@@ -55,13 +57,36 @@ impl Samples {
         let width = SAMPLE_BYTES.min(shortest / 2 + 1);
         let step = LONGEST_STEP.min(shortest.saturating_sub(width) + 1);
         let ends = values.iter().flat_map(|value| value.windows(width).rev().take(step));
-        Self { known: ends.map(|end| sample(end, width)).collect(), width, step }
+        let known: HashSet<_> = ends.map(|end| sample(end, width)).collect();
+        let mut bits = vec![0; known.len().next_power_of_two()];
+        for &sample in &known {
+            let (word, bit) = place(sample, bits.len());
+            bits.get_mut(word).into_iter().for_each(|word| *word |= bit);
+        }
+        Self { known, bits, width, step }
     }
 
     fn knows_one_of(&self, text: &[u8]) -> bool {
-        let mut rests = (0..text.len()).step_by(self.step).map(|at| text.split_at(at).1);
-        rests.any(|rest| self.known.contains(&sample(rest, self.width)))
+        let mut rest = text;
+        while !rest.is_empty() {
+            let sample = sample(rest, self.width);
+            let (word, bit) = place(sample, self.bits.len());
+            if self.bits.get(word).is_some_and(|word| word & bit != 0)
+                && self.known.contains(&sample)
+            {
+                return true;
+            }
+            rest = rest.get(self.step..).unwrap_or_default();
+        }
+        false
     }
+}
+
+/// The word and the bit that stand for `sample`, among a power of two of `words`.
+fn place(sample: u64, words: usize) -> (usize, u64) {
+    // Fibonacci hashing, whose high bits are the well mixed ones.
+    let hash = sample.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    ((hash >> 32) as usize & (words - 1), 1 << (hash >> 58))
 }
 
 /// The first `width` bytes of `text`, as a number.
@@ -70,7 +95,7 @@ fn sample(text: &[u8], width: usize) -> u64 {
         Some(word) => u64::from_le_bytes(*word),
         None => text.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)),
     };
-    word << (8 * (SAMPLE_BYTES - width))
+    word & (u64::MAX >> (8 * (SAMPLE_BYTES - width)))
 }
 
 #[cfg(test)]
