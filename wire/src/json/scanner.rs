@@ -164,16 +164,12 @@ fn after_string(text: &[u8]) -> Option<&[u8]> {
 /// `text` from its first quote, backslash or control character on.
 #[expect(clippy::needless_bitwise_bool, reason = "a branch would keep it from being vectorized")]
 fn after_plain(text: &[u8]) -> &[u8] {
-    let is_special = |byte: u8| (byte == b'"') | (byte == b'\\') | (byte < b' ');
-    let mut rest = text;
-    while let Some((block, after)) = rest.split_first_chunk::<BLOCK>() {
-        let marks = u128::from_le_bytes(block.map(|byte| u8::from(is_special(byte))));
-        if marks != 0 {
-            return rest.split_at(marks.trailing_zeros() as usize / 8).1;
-        }
-        rest = after;
-    }
-    rest.split_at(rest.iter().take_while(|byte| !is_special(**byte)).count()).1
+    let is_special = |byte: &u8| (*byte == b'"') | (*byte == b'\\') | (*byte < b' ');
+    let has_one =
+        |block: &[u8; BLOCK]| block.iter().fold(false, |any, byte| any | is_special(byte));
+    let (blocks, _) = text.as_chunks();
+    let rest = text.split_at(BLOCK * blocks.iter().position(has_one).unwrap_or(blocks.len())).1;
+    rest.split_at(rest.iter().position(is_special).unwrap_or(rest.len())).1
 }
 
 fn after_number(text: &[u8]) -> Option<&[u8]> {
