@@ -75,8 +75,8 @@ impl Server {
         let shows = |text: String| {
             // Fields are searched in their `Debug` form, which escapes these.
             let bare = |text: &str| text.replace(['\\', '"', '\''], "");
-            let (text, lines) = (bare(&text), concealed.iter().flat_map(|it| it.lines()));
-            lines.map(bare).any(|it| it.len() >= SHORTEST_CREDENTIAL && text.contains(&it))
+            let (text, mut lines) = (bare(&text), concealed.iter().flat_map(|it| it.lines()));
+            lines.any(|it| it.len() >= SHORTEST_CREDENTIAL && text.contains(&bare(it)))
         };
         let hidden =
             |problem: Problem| if shows(problem.to_string()) { Problem::Exposed } else { problem };
